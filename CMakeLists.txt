@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(roadlens VERSION 0.1.0 LANGUAGES C CXX)
+
+option(ROADLENS_TESTS "Build the tests and benchmarks" ON)
+option(ROADLENS_WERROR "Treat compiler warnings as errors" ON)
+
+include(cmake/toolchain.cmake)
+include(cmake/targets.cmake)
+
+find_package(absl CONFIG REQUIRED)
+find_package(glm CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(TBB CONFIG REQUIRED)
+
+add_subdirectory(core)
+add_subdirectory(map)
+add_subdirectory(render)
+add_subdirectory(proto)
+add_subdirectory(server)
+add_subdirectory(client/cpp)
+
+if(ROADLENS_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

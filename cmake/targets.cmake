@@ -1,0 +1,37 @@
+# roadlens_library(NAME DEPENDENCIES...) makes the static library
+# roadlens_NAME from this folder's .cc files, less any *main.cc.
+function(roadlens_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  list(FILTER sources EXCLUDE REGEX "main\\.cc$")
+  if(sources)
+    add_library(roadlens_${name} STATIC ${sources})
+    target_link_libraries(roadlens_${name} PUBLIC ${ARGN})
+  else()
+    add_library(roadlens_${name} INTERFACE)
+    target_link_libraries(roadlens_${name} INTERFACE ${ARGN})
+  endif()
+endfunction()
+
+# roadlens_tests(NAME DEPENDENCIES...) makes the GoogleTest program NAME_test
+# from this folder's .cc files, less any *main.cc. It runs in the project root.
+function(roadlens_tests name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  list(FILTER sources EXCLUDE REGEX "main\\.cc$")
+  add_executable(${name}_test ${sources})
+  # Test bodies are mostly macros, which are slow to optimize.
+  target_compile_options(${name}_test PRIVATE -O1)
+  target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gmock
+                                             GTest::gtest_main rapidcheck)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST
+                       WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                       PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+endfunction()
+
+# Adds every subfolder that has a CMakeLists.txt.
+function(roadlens_subfolders)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    get_filename_component(folder ${list} DIRECTORY)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()

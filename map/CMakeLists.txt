@@ -1,0 +1,1 @@
+roadlens_library(map roadlens_core)

@@ -1,0 +1,1 @@
+roadlens_library(actors roadlens_scene)

@@ -1,0 +1,1 @@
+roadlens_library(image roadlens_core hwy::hwy)

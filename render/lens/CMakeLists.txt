@@ -1,0 +1,1 @@
+roadlens_library(lens roadlens_image)

@@ -1,0 +1,1 @@
+roadlens_library(post roadlens_image roadlens_lens)

@@ -1,0 +1,1 @@
+roadlens_library(raster roadlens_image roadlens_lens roadlens_scene)

@@ -1,0 +1,82 @@
+#ifndef ROADLENS_RENDER_SCENE_MATERIAL_H_
+#define ROADLENS_RENDER_SCENE_MATERIAL_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "core/tag.h"
+#include "core/vector.h"
+#include "render/scene/texture.h"
+
+namespace roadlens::render {
+
+// What switches a material's emission. The values before kAlways index
+// Instance::glow.
+enum class Glow : uint8_t {
+  kHeadLamp,
+  kTailLamp,
+  kLeftBlinker,
+  kRightBlinker,
+  kReverseLamp,
+  kFogLamp,
+  kAlways,
+  kNight,
+  kWindows,    // At night, the glass of some of the cells of `window_cells`.
+  kSignalRed,  // These three follow the state of Instance::signal.
+  kSignalYellow,
+  kSignalGreen,
+};
+inline constexpr int kInstanceGlows = static_cast<int>(Glow::kAlways);
+inline constexpr int kInstanceTints = 4;
+
+enum class Wetting : uint8_t {
+  kNone,
+  kDarkens,  // Soil and grass.
+  kPaved,    // Darkens, turns glossy and holds puddles.
+};
+
+// A metal-roughness surface. All surfaces are opaque or cut out: glass
+// reflects, and shows its base colour for what lies behind it.
+struct Material {
+  std::string name;
+  Tag tag = Tag::kUnlabeled;  // Unlabeled takes the instance's tag.
+
+  // Linear reflectance is the product of this, the vertex colour, the
+  // instance's tint, `albedo` and `variation`.
+  Vec3f base_color{1};
+  int tint = -1;  // Index into Instance::tints, or -1.
+  float roughness = 0.8F;
+  float metallic = 0;
+  float clear_coat = 0;    // Weight of a smooth varnish over the base.
+  float translucency = 0;  // Share of sunlight that leaves pass to their back.
+
+  // A kColor texture's alpha is 1 on the surface proper and 0 on window glass,
+  // which is smooth, mirrors the sky and takes no vertex colour or tint.
+  // A kCutout texture needs `cutout`.
+  std::shared_ptr<const Texture> albedo;
+  // kData, same size as `albedo`. Red and green: 0.5 + 0.5 x the unit normal
+  // along +u and +v. Blue multiplies roughness.
+  std::shared_ptr<const Texture> relief;
+  // kData, read at uv x variation_scale to hide tiling. Twice its RGB
+  // multiplies the colour.
+  std::shared_ptr<const Texture> variation;
+  float variation_scale = 0.0625F;
+
+  Vec3f emission_nits{0};  // Multiplied by `albedo`, except for kWindows.
+  Glow glow = Glow::kAlways;
+  Vec2f window_cells{1};  // Windows per unit of u and of v.
+
+  Wetting wetting = Wetting::kNone;
+  bool cutout = false;
+  // The back is drawn too, with the vertex normals reversed unless the
+  // material is translucent: foliage keeps normals that follow its crown.
+  bool double_sided = false;
+  bool casts_shadow = true;
+};
+
+using MaterialPtr = std::shared_ptr<const Material>;
+
+}  // namespace roadlens::render
+
+#endif  // ROADLENS_RENDER_SCENE_MATERIAL_H_

@@ -1,0 +1,1 @@
+roadlens_library(sensor roadlens_actors roadlens_post roadlens_shade)

@@ -1,0 +1,60 @@
+#ifndef ROADLENS_RENDER_SENSOR_CAPTURE_H_
+#define ROADLENS_RENDER_SENSOR_CAPTURE_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "core/snapshot.h"
+#include "render/scene/scene.h"
+#include "render/sensor/camera.h"
+
+namespace roadlens::render {
+
+class ShadowCache;
+
+// A town with the caches that make it fast to draw. They never change a pixel.
+// Thread-safe, and shared by every world in that town.
+class Stage {
+ public:
+  explicit Stage(std::shared_ptr<const Scene> town);
+  ~Stage();
+
+  const Scene& town() const { return *town_; }
+  ShadowCache& shadows() const { return *shadows_; }
+
+ private:
+  std::shared_ptr<const Scene> town_;
+  std::unique_ptr<ShadowCache> shadows_;
+};
+
+// Where a shot's images go: unpadded rows from the top. An empty span is not
+// rendered; any other holds the whole image.
+struct ShotBuffers {
+  std::span<uint8_t> rgb;  // Three sRGB bytes a pixel.
+  std::span<uint8_t> tags;
+  std::span<float> depth_m;  // The sky is 1000.
+  std::span<uint32_t> instances;
+};
+
+struct ShotInfo {
+  double exposure_ev100 = 0;  // If RGB was rendered.
+};
+
+// One snapshot on a stage, ready for any number of cameras, which share its
+// actor and shadow work. Thread-safe. The arguments must outlive it.
+class Frame {
+ public:
+  Frame(const Stage& stage, const Snapshot& snapshot);
+  ~Frame();
+
+  ShotInfo Render(const Camera& camera, const ShotBuffers& buffers) const;
+
+ private:
+  struct Shared;
+  std::unique_ptr<Shared> shared_;
+};
+
+}  // namespace roadlens::render
+
+#endif  // ROADLENS_RENDER_SENSOR_CAPTURE_H_

@@ -1,0 +1,1 @@
+roadlens_library(shade roadlens_raster)

@@ -1,0 +1,1 @@
+roadlens_library(town roadlens_actors roadlens_map roadlens_scene)
