@@ -1,6 +1,9 @@
 #ifndef ROADLENS_RENDER_ACTORS_ACTORS_H_
 #define ROADLENS_RENDER_ACTORS_ACTORS_H_
 
+#include <cstdint>
+
+#include "core/pose.h"
 #include "core/snapshot.h"
 #include "render/scene/scene.h"
 
@@ -9,6 +12,14 @@ namespace roadlens::render {
 // The instances, lamps and boxes of a snapshot's actors. Models are built once
 // per process and shared. Thread-safe.
 Scene BuildActorScene(const Snapshot& snapshot);
+
+// No parked vehicle is larger than this, in half sizes.
+inline constexpr Vec3f kParkedVehicleExtentM{2.5F, 1.0F, 1.1F};
+
+// Adds an unlit car or van and its box to a town. `ground` is the point on the
+// road under its middle; `seed` picks its kind, size and paint. Thread-safe.
+void AddParkedVehicle(const Pose& ground, uint32_t id, uint64_t seed,
+                      SceneParts& parts);
 
 }  // namespace roadlens::render
 
