@@ -61,7 +61,7 @@ struct Material {
   // kData, read at uv x variation_scale to hide tiling. Twice its RGB
   // multiplies the colour.
   std::shared_ptr<const Texture> variation;
-  float variation_scale = 0.0625F;
+  float variation_scale = 0.0625F;  // A multiple of 1/64.
 
   Vec3f emission_nits{0};  // Multiplied by `albedo`, except for kWindows.
   Glow glow = Glow::kAlways;

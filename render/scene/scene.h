@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "core/pose.h"
 #include "core/tag.h"
+#include "render/scene/box_tree.h"
 #include "render/scene/mesh.h"
 
 namespace roadlens::render {
@@ -46,6 +46,9 @@ struct Lamp {
   bool night_only = true;
 };
 
+// Encloses the space that `lamp` lights.
+Bounds LitBounds(const Lamp& lamp);
+
 // A thing that gets a box in the ground truth. Its pixels are those of the
 // instances with its id.
 struct SceneObject {
@@ -81,22 +84,20 @@ class Scene {
   const SceneObject* FindObject(uint32_t id) const;
 
   // Encloses every instance; empty if there is none.
-  Bounds bounds_m() const;
+  Bounds bounds_m() const { return instance_tree_.bounds(); }
   const Bounds& InstanceBounds(int instance) const {
     return bounds_m_[instance];
   }
 
-  // Call `visit` on runs of instances, or of lamps, in a fixed order, skipping
-  // those inside a box that `may_matter` rejects.
-  using BoundsTest = absl::FunctionRef<bool(const Bounds&)>;
-  void VisitInstances(BoundsTest may_matter,
-                      absl::FunctionRef<void(int)> visit) const;
-  void VisitLamps(BoundsTest may_matter,
-                  absl::FunctionRef<void(int)> visit) const;
+  const BoxTree& instance_tree() const { return instance_tree_; }
+  // Over the space that each lamp lights.
+  const BoxTree& lamp_tree() const { return lamp_tree_; }
 
  private:
   SceneParts parts_;
   std::vector<Bounds> bounds_m_;
+  BoxTree instance_tree_;
+  BoxTree lamp_tree_;
 };
 
 }  // namespace roadlens::render
