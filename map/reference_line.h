@@ -1,0 +1,38 @@
+#ifndef ROADLENS_MAP_REFERENCE_LINE_H_
+#define ROADLENS_MAP_REFERENCE_LINE_H_
+
+#include <vector>
+
+#include "core/vector.h"
+#include "map/profile.h"
+
+namespace roadlens::map {
+
+// One <geometry> of a road's plan view, in OpenDRIVE's frame (y to the left).
+// For points in the world frame use map/surface.h.
+struct Geometry {
+  enum class Kind { kLine, kArc, kSpiral, kCubic };
+
+  // The start of a quadrature panel.
+  struct Knot {
+    double s_m = 0;  // Arc length from the geometry's start.
+    double p = 0;    // A cubic's parameter.
+    Vec2 local_m;    // A spiral's point, before it is turned and moved.
+  };
+
+  Kind kind = Kind::kLine;
+  double s_m = 0;
+  double length_m = 0;
+  Vec2 origin_m;
+  Vec2 direction{1, 0};       // Cosine and sine of the heading.
+  double curvature = 0;       // 1/m at the start, positive to the left.
+  double curvature_rate = 0;  // 1/m^2.
+  Cubic u, v;                 // poly3 and paramPoly3, as functions of p.
+  double speed = 1;           // Metres of curve per metre of s.
+  std::vector<Knot> knots;    // Spirals and cubics; the last is the end.
+  double quadrature_error_m = 0;
+};
+
+}  // namespace roadlens::map
+
+#endif  // ROADLENS_MAP_REFERENCE_LINE_H_
