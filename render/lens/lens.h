@@ -17,7 +17,19 @@ struct Pinhole {
   int width = 0;
   int height = 0;
   double fx = 0, fy = 0, cx = 0, cy = 0;
+
+  // Between the plane z = 1 and pixel coordinates.
+  Vec2 ToPixel(const Vec2& point) const {
+    return {fx * point.x + cx, fy * point.y + cy};
+  }
+  Vec2 FromPixel(const Vec2& pixel) const {
+    return {(pixel.x - cx) / fx, (pixel.y - cy) / fy};
+  }
+  bool operator==(const Pinhole&) const = default;
 };
+
+// The longest side of an image or a face.
+inline constexpr int kMaxImageSide = 8192;
 
 // A pinhole view that is rasterized on a lens's behalf.
 struct LensFace {
