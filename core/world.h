@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/actor.h"
 #include "core/snapshot.h"
 #include "core/tick.h"
 
@@ -38,11 +39,6 @@ absl::StatusOr<Advanced> Advance(const WorldState& state, const Tick& tick,
 
 // Null if the snapshot has no such actor.
 const ActorState* FindActor(const Snapshot& snapshot, uint32_t id);
-
-// InvalidArgument, naming a member of `field`, unless the angles are finite and
-// the coordinates within kMaxCoordinateM.
-absl::Status CheckTransform(const Transform& transform,
-                            absl::string_view field);
 
 }  // namespace roadlens
 
