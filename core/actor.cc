@@ -20,9 +20,10 @@ std::optional<uint32_t> ParseColor(absl::string_view text) {
   if (text.size() > kMaxBytes) return std::nullopt;
   uint32_t color = 0;
   if (absl::ConsumePrefix(&text, "#")) {
-    const bool valid = text.size() == 6 &&
-                       std::all_of(text.begin(), text.end(), absl::ascii_isxdigit) &&
-                       absl::SimpleHexAtoi(text, &color);
+    const bool valid =
+        text.size() == 6 &&
+        std::all_of(text.begin(), text.end(), absl::ascii_isxdigit) &&
+        absl::SimpleHexAtoi(text, &color);
     return valid ? std::optional(color) : std::nullopt;
   }
   const std::vector<absl::string_view> parts = absl::StrSplit(text, ',');

@@ -11,8 +11,8 @@
 namespace roadlens {
 
 // The state of `actor` were it new: at rest, with every default filled in.
-// Appends a line to `notes` for each fall-back. InvalidArgument names the actor,
-// the field and the value.
+// Appends a line to `notes` for each fall-back. InvalidArgument names the
+// actor, the field and the value.
 absl::StatusOr<ActorState> ResolveActor(const Actor& actor,
                                         std::vector<std::string>& notes);
 

@@ -127,12 +127,21 @@ ActorClass GuessClass(absl::string_view id,
   if (!absl::StartsWith(id, "vehicle.")) return kProp;
   // The makes and models cover the ids that CARLA 0.10 renamed.
   constexpr std::pair<const char*, ActorClass> kWords[] = {
-      {"truck", kTruck},    {"carlacola", kTruck},       {"bus", kBus},
-      {"fuso", kBus},       {"ambulance", kVan},         {"sprinter", kVan},
-      {".van", kVan},       {"suv", kSuv},               {"patrol", kSuv},
-      {"hatch", kHatchback}, {"cooper", kHatchback},
-      {"motorcycle", kMotorcycle}, {"motorbike", kMotorcycle},
-      {"bicycle", kBicycle}, {"bike", kBicycle},
+      {"truck", kTruck},
+      {"carlacola", kTruck},
+      {"bus", kBus},
+      {"fuso", kBus},
+      {"ambulance", kVan},
+      {"sprinter", kVan},
+      {".van", kVan},
+      {"suv", kSuv},
+      {"patrol", kSuv},
+      {"hatch", kHatchback},
+      {"cooper", kHatchback},
+      {"motorcycle", kMotorcycle},
+      {"motorbike", kMotorcycle},
+      {"bicycle", kBicycle},
+      {"bike", kBicycle},
   };
   for (const auto& [word, actor_class] : kWords) {
     if (absl::StrContains(id, word)) return actor_class;

@@ -176,9 +176,9 @@ absl::StatusOr<WorldState> LoadCheckpoint(absl::string_view bytes,
   }
   if (!signals.empty()) {
     if (std::ssize(signals) != signal_count) {
-      return absl::InvalidArgumentError(absl::StrFormat(
-          "checkpoint has %d signals; expected this map's %d", signals.size(),
-          signal_count));
+      return absl::InvalidArgumentError(
+          absl::StrFormat("checkpoint has %d signals; expected this map's %d",
+                          signals.size(), signal_count));
     }
     snapshot.signals =
         std::make_shared<const std::vector<SignalState>>(std::move(signals));

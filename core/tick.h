@@ -33,6 +33,8 @@ struct Actor {
   std::string color;  // "R,G,B" as in CARLA, or "#RRGGBB"; empty is by id.
   std::optional<uint32_t> light_state;  // VehicleLight bits.
   bool teleported = false;              // It did not travel to this pose.
+  // The owner of the map stands it on the ground, in the snapshot from Advance.
+  bool on_ground = false;
 };
 
 struct SignalChange {

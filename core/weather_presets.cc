@@ -104,7 +104,8 @@ absl::StatusOr<Weather> MakeWeather(
     absl::string_view preset, std::span<const WeatherOverride> overrides) {
   Weather weather;
   if (!preset.empty() && preset != "Default") {
-    ASSIGN_OR_RETURN(const Preset* row, Find(kPresets, "weather.preset", preset));
+    ASSIGN_OR_RETURN(const Preset* row,
+                     Find(kPresets, "weather.preset", preset));
     weather = ToWeather(*row);
   }
   for (const WeatherOverride& change : overrides) {

@@ -21,7 +21,7 @@ uint64_t DigestOf(const Tick& tick, std::span<const Actor* const> actors) {
                transform.location_m, transform.pitch_deg, transform.yaw_deg,
                transform.roll_deg, actor->velocity_mps, actor->box_extent_m,
                actor->box_center_m, actor->color, actor->light_state,
-               actor->teleported);
+               actor->teleported, actor->on_ground);
   }
   digest.Add(tick.weather.has_value());
   if (tick.weather) {
@@ -40,8 +40,9 @@ uint64_t DigestOf(const Tick& tick, std::span<const Actor* const> actors) {
 absl::StatusOr<std::vector<const Actor*>> SortById(
     const std::vector<Actor>& actors) {
   if (actors.size() > kMaxActors) {
-    return absl::InvalidArgumentError(absl::StrFormat(
-        "actors has %d entries; expected at most %d", actors.size(), kMaxActors));
+    return absl::InvalidArgumentError(
+        absl::StrFormat("actors has %d entries; expected at most %d",
+                        actors.size(), kMaxActors));
   }
   std::vector<const Actor*> sorted;
   sorted.reserve(actors.size());

@@ -9,7 +9,8 @@
 
 namespace roadlens::render {
 
-// `pixels` holds unpadded rows of grey, RGB or RGBA bytes; its size tells which.
+// `pixels` holds unpadded rows of grey, RGB or RGBA bytes; its size tells
+// which.
 absl::StatusOr<std::string> WritePng(std::span<const uint8_t> pixels, int width,
                                      int height);
 

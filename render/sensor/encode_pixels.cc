@@ -24,36 +24,36 @@ constexpr int32_t Word(int red, int green, int blue) {
 
 // CARLA's CityScapes colours. Any byte may index it.
 constexpr std::array<int32_t, 256> kPalette = {
-    Word(0, 0, 0),  // Unlabeled
-    Word(128, 64, 128),  // Road
-    Word(244, 35, 232),  // Sidewalk
-    Word(70, 70, 70),  // Building
+    Word(0, 0, 0),        // Unlabeled
+    Word(128, 64, 128),   // Road
+    Word(244, 35, 232),   // Sidewalk
+    Word(70, 70, 70),     // Building
     Word(102, 102, 156),  // Wall
     Word(190, 153, 153),  // Fence
     Word(153, 153, 153),  // Pole
-    Word(250, 170, 30),  // TrafficLight
-    Word(220, 220, 0),  // TrafficSign
-    Word(107, 142, 35),  // Vegetation
+    Word(250, 170, 30),   // TrafficLight
+    Word(220, 220, 0),    // TrafficSign
+    Word(107, 142, 35),   // Vegetation
     Word(152, 251, 152),  // Terrain
-    Word(70, 130, 180),  // Sky
-    Word(220, 20, 60),  // Pedestrian
-    Word(255, 0, 0),  // Rider
-    Word(0, 0, 142),  // Car
-    Word(0, 0, 70),  // Truck
-    Word(0, 60, 100),  // Bus
-    Word(0, 80, 100),  // Train
-    Word(0, 0, 230),  // Motorcycle
-    Word(119, 11, 32),  // Bicycle
+    Word(70, 130, 180),   // Sky
+    Word(220, 20, 60),    // Pedestrian
+    Word(255, 0, 0),      // Rider
+    Word(0, 0, 142),      // Car
+    Word(0, 0, 70),       // Truck
+    Word(0, 60, 100),     // Bus
+    Word(0, 80, 100),     // Train
+    Word(0, 0, 230),      // Motorcycle
+    Word(119, 11, 32),    // Bicycle
     Word(110, 190, 160),  // Static
-    Word(170, 120, 50),  // Dynamic
-    Word(55, 90, 80),  // Other
-    Word(45, 60, 150),  // Water
-    Word(157, 234, 50),  // RoadLine
-    Word(81, 0, 81),  // Ground
+    Word(170, 120, 50),   // Dynamic
+    Word(55, 90, 80),     // Other
+    Word(45, 60, 150),    // Water
+    Word(157, 234, 50),   // RoadLine
+    Word(81, 0, 81),      // Ground
     Word(150, 100, 100),  // Bridge
     Word(230, 150, 140),  // RailTrack
     Word(180, 165, 180),  // GuardRail
-    Word(180, 130, 70),  // Rock
+    Word(180, 130, 70),   // Rock
 };
 
 constexpr double kDepthRangeM = 1000;
@@ -122,9 +122,11 @@ HWY_INLINE I DepthCodes(const std::array<float, kLanes>& depth_m) {
   const hn::Rebind<int32_t, decltype(d)> ints;
   int32_t codes[kLanes];
   for (size_t i = 0; i < kLanes; i += hn::Lanes(d)) {
-    const auto code = hn::MulAdd(hn::PromoteTo(d, hn::LoadU(floats, &depth_m[i])),
-                                 hn::Set(d, kTopCode / kDepthRangeM), hn::Set(d, 0.5));
-    hn::StoreU(hn::DemoteTo(ints, hn::Min(hn::Max(code, hn::Zero(d)), hn::Set(d, kTopCode))),
+    const auto code =
+        hn::MulAdd(hn::PromoteTo(d, hn::LoadU(floats, &depth_m[i])),
+                   hn::Set(d, kTopCode / kDepthRangeM), hn::Set(d, 0.5));
+    hn::StoreU(hn::DemoteTo(ints, hn::Min(hn::Max(code, hn::Zero(d)),
+                                          hn::Set(d, kTopCode))),
                ints, codes + i);
   }
   return Load(codes);
@@ -135,7 +137,8 @@ HWY_INLINE I DepthCodes(const std::array<float, kLanes>& depth_m) {
 std::string PackRgb(std::span<const uint8_t> rgb, Channels channels) {
   return Pack(rgb.size() / 3, channels, [&](size_t i) HWY_ATTR {
     hn::Vec<decltype(kBytes)> red, green, blue;
-    hn::LoadInterleaved3(kBytes, Take<3 * kLanes>(rgb, 3 * i).data(), red, green, blue);
+    hn::LoadInterleaved3(kBytes, Take<3 * kLanes>(rgb, 3 * i).data(), red,
+                         green, blue);
     return hn::PromoteTo(kI, red) | hn::ShiftLeft<8>(hn::PromoteTo(kI, green)) |
            hn::ShiftLeft<16>(hn::PromoteTo(kI, blue));
   });
@@ -161,8 +164,10 @@ std::string PackLogDepth(std::span<const float> depth_m, Channels channels) {
   // CARLA's grey is 1 + ln(depth / range) / 5.70378.
   constexpr float kPerOctave = std::numbers::ln2 / 5.70378;
   return Pack(depth_m.size(), channels, [&](size_t i) HWY_ATTR {
-    const F share = Load(Take(depth_m, i).data()) * static_cast<float>(1 / kDepthRangeM);
-    return RoundToInt(255.0F * Saturate(1.0F + Log2(Clamp(share, 1e-6F, 1)) * kPerOctave));
+    const F share =
+        Load(Take(depth_m, i).data()) * static_cast<float>(1 / kDepthRangeM);
+    return RoundToInt(
+        255.0F * Saturate(1.0F + Log2(Clamp(share, 1e-6F, 1)) * kPerOctave));
   });
 }
 
@@ -173,7 +178,8 @@ std::string PackInstances16(std::span<const uint32_t> ids,
   const hn::RebindToUnsigned<IntTag> words;
   I highest = hn::Zero(kI);
   std::string bytes = Pack(ids.size(), channels, [&](size_t i) HWY_ATTR {
-    const I id = hn::Max(hn::BitCast(kI, hn::LoadU(words, Take(ids, i).data())), hn::Zero(kI));
+    const I id = hn::Max(hn::BitCast(kI, hn::LoadU(words, Take(ids, i).data())),
+                         hn::Zero(kI));
     highest = hn::Max(highest, id);
     return LoadBytes(tags, i) | hn::ShiftLeft<8>(id);
   });
@@ -195,24 +201,25 @@ HWY_EXPORT(PackLogDepth);
 HWY_EXPORT(PackInstances16);
 
 std::string PackRgb(std::span<const uint8_t> rgb, Channels channels) {
- return HWY_DYNAMIC_DISPATCH(PackRgb)(rgb, channels);
+  return HWY_DYNAMIC_DISPATCH(PackRgb)(rgb, channels);
 }
 std::string PackTagsInRed(std::span<const uint8_t> tags, Channels channels) {
- return HWY_DYNAMIC_DISPATCH(PackTagsInRed)(tags, channels);
+  return HWY_DYNAMIC_DISPATCH(PackTagsInRed)(tags, channels);
 }
 std::string PackTagColors(std::span<const uint8_t> tags, Channels channels) {
- return HWY_DYNAMIC_DISPATCH(PackTagColors)(tags, channels);
+  return HWY_DYNAMIC_DISPATCH(PackTagColors)(tags, channels);
 }
 std::string PackDepth24(std::span<const float> depth_m, Channels channels) {
- return HWY_DYNAMIC_DISPATCH(PackDepth24)(depth_m, channels);
+  return HWY_DYNAMIC_DISPATCH(PackDepth24)(depth_m, channels);
 }
 std::string PackLogDepth(std::span<const float> depth_m, Channels channels) {
- return HWY_DYNAMIC_DISPATCH(PackLogDepth)(depth_m, channels);
+  return HWY_DYNAMIC_DISPATCH(PackLogDepth)(depth_m, channels);
 }
 std::string PackInstances16(std::span<const uint32_t> ids,
                             std::span<const uint8_t> tags, Channels channels,
                             uint32_t& highest_actor_id) {
-  return HWY_DYNAMIC_DISPATCH(PackInstances16)(ids, tags, channels, highest_actor_id);
+  return HWY_DYNAMIC_DISPATCH(PackInstances16)(ids, tags, channels,
+                                               highest_actor_id);
 }
 
 }  // namespace roadlens::render

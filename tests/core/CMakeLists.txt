@@ -1,0 +1,1 @@
+roadlens_tests(core roadlens_core)
