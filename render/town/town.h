@@ -13,15 +13,27 @@ class Map;
 
 namespace roadlens::render {
 
+// Densities run from 0, none, to 1, as many as fit.
 struct TownSettings {
   uint64_t seed = 0;
+  // How far the road's triangles may stray from the map: 0.002 to 0.5.
+  double mesh_tolerance_m = 0.01;
+  // The side of the largest textures: a power of two from 64 to 2048.
+  int texture_size = 512;
+  double building_density = 0.92;  // Of the lots beside roads, and the skyline.
+  double tree_density = 0.7;       // Along streets and in the open.
+  double prop_density = 0.5;       // Benches, bins and the like.
+  double parked_vehicle_density = 0;  // Of the kerbside and parking spaces.
+  double tree_spacing_m = 12;         // Along a street: 4 to 1000.
+  double lamp_spacing_m = 28;         // 8 to 1000, or 0 for no street lamps.
+  double hill_height_m = 45;          // Far from the roads: 0 to 200.
 
   auto operator<=>(const TownSettings&) const = default;
 };
 
 // Builds the roads of `map` and a place around them. The result depends only on
 // the arguments. Returns InvalidArgument, naming it, for a setting out of
-// range.
+// range, and ResourceExhausted, naming the limit, for a map too large to build.
 absl::StatusOr<std::shared_ptr<const Scene>> BuildTown(
     const map::Map& map, const TownSettings& settings);
 
