@@ -16,7 +16,7 @@ Scene BuildActorScene(const Snapshot& snapshot);
 // No parked vehicle is larger than this, in half sizes.
 inline constexpr Vec3f kParkedVehicleExtentM{2.5F, 1.0F, 1.1F};
 
-// Adds an unlit car or van and its box to a town. `ground` is the point on the
+// Adds an unlit car and its box to a town. `ground` is the point on the
 // road under its middle; `seed` picks its kind, size and paint. Thread-safe.
 void AddParkedVehicle(const Pose& ground, uint32_t id, uint64_t seed,
                       SceneParts& parts);

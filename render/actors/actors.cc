@@ -1,0 +1,177 @@
+#include "render/actors/actors.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "core/random.h"
+#include "render/actors/car_model.h"
+#include "render/actors/figure.h"
+#include "render/actors/levels.h"
+#include "render/actors/materials.h"
+#include "render/actors/two_wheeler.h"
+#include "render/actors/vehicle_lights.h"
+#include "render/actors/walker.h"
+
+namespace roadlens::render {
+namespace {
+
+// Mostly white, black and greys, as on real roads.
+constexpr std::array<uint32_t, 16> kCommonPaints = {
+    0xe8e8e6, 0xe8e8e6, 0xdcd8cc, 0x141416, 0x1b1c20, 0xb4b7ba,
+    0xa4a8ad, 0x6a6d72, 0x45484d, 0x1c2c58, 0x2a56a0, 0xa8161a,
+    0x6a1620, 0x26453a, 0xa89878, 0x7c94ac};
+
+float DecodeSrgb(uint32_t byte) {
+  const float value = static_cast<float>(byte & 255) / 255;
+  return value <= 0.04045F ? value / 12.92F
+                           : std::pow((value + 0.055F) / 1.055F, 2.4F);
+}
+
+Vec3f PaintOf(const ActorState& actor) {
+  const uint32_t srgb = actor.color_srgb.value_or(
+      kCommonPaints[Mix(actor.id) % kCommonPaints.size()]);
+  const Vec3f linear(DecodeSrgb(srgb >> 16), DecodeSrgb(srgb >> 8),
+                     DecodeSrgb(srgb));
+  // No pigment reflects all light, or none.
+  return 0.004F + 0.85F * linear;
+}
+
+const Model& PropModel() {
+  static const Model model = BuildLevels({0}, [](const Shapes& matte, int) {
+    matte.With(Share({.name = "actor.prop", .tint = kPaintTint}))
+        .Box({}, Vec3(1));
+  });
+  return model;
+}
+
+// Takes a model's frame to an actor's.
+struct Fit {
+  Vec3 scale;
+  Vec3 offset_m;
+
+  Placement In(const Pose& pose) const {
+    const Mat3& axes = pose.rotation;
+    return {Mat3f(axes[0] * scale.x, axes[1] * scale.y, axes[2] * scale.z),
+            pose * offset_m};
+  }
+};
+
+const Boundsf& BoundsOfModel(const Model& model) {
+  return model.levels[0].mesh.bounds_m;
+}
+
+Fit FillBox(const ActorState& actor, const Boundsf& bounds_m) {
+  const Vec3 scale = Vec3(actor.box_extent_m) / Vec3(bounds_m.extent());
+  return {scale, Vec3(actor.box_center_m) - scale * Vec3(bounds_m.center())};
+}
+
+SceneObject BoxOf(const ActorState& actor) {
+  return {
+      .id = actor.id,
+      .tag = actor.tag,
+      .box_pose = {actor.pose.rotation, actor.pose * Vec3(actor.box_center_m)},
+      .box_extent_m = actor.box_extent_m};
+}
+
+Instance Painted(const ActorState& actor, const Model& model, const Fit& fit) {
+  Instance instance{.model = &model,
+                    .placement = fit.In(actor.pose),
+                    .object_id = actor.id,
+                    .tag = actor.tag};
+  instance.tints[kPaintTint] = PaintOf(actor);
+  return instance;
+}
+
+void AddRider(const ActorState& actor, const Model& model, Fit fit,
+              SceneParts& parts) {
+  // Wide handlebars make a wide box, not a wide person.
+  fit.scale.y = std::min(fit.scale.y, 1.1 * fit.scale.z);
+  parts.instances.push_back({.model = &model,
+                             .placement = fit.In(actor.pose),
+                             .object_id = actor.id,
+                             .tag = Tag::kRider,
+                             .tints = PersonTints(actor.id)});
+  parts.previous_placements.push_back(fit.In(actor.previous_pose));
+  const Boundsf& bounds_m = BoundsOfModel(model);
+  ActorState rider = actor;
+  rider.tag = Tag::kRider;
+  rider.box_center_m = fit.offset_m + fit.scale * Vec3(bounds_m.center());
+  rider.box_extent_m = fit.scale * Vec3(bounds_m.extent());
+  parts.objects.push_back(BoxOf(rider));
+}
+
+// Adds anything but a walker.
+void AddRigid(const ActorState& actor, const Snapshot& snapshot,
+              SceneParts& parts) {
+  const ActorClass kind = actor.actor_class;
+  const TwoWheeler* ridden =
+      kind == ActorClass::kMotorcycle || kind == ActorClass::kBicycle
+          ? &TwoWheelerModels(kind)
+          : nullptr;
+  const Model& model = ridden ? ridden->machine
+                       : kind == ActorClass::kProp
+                           ? PropModel()
+                           : CarModel(kind, actor.box_extent_m);
+  Boundsf bounds_m = BoundsOfModel(model);
+  if (ridden) bounds_m.Add(BoundsOfModel(ridden->rider));
+  const Fit fit = FillBox(actor, bounds_m);
+  parts.instances.push_back(Painted(actor, model, fit));
+  parts.previous_placements.push_back(fit.In(actor.previous_pose));
+  if (kind == ActorClass::kProp) return;
+
+  const uint32_t lights = actor.light_state.value_or(
+      IsNight(snapshot.weather) ? uint32_t{kLowBeam} : 0);
+  parts.instances.back().glow = LampGlow(lights, snapshot.time_s);
+  if (const std::optional<Lamp> beam = HeadLampBeam(actor, lights)) {
+    parts.lamps.push_back(*beam);
+  }
+  if (ridden) AddRider(actor, ridden->rider, fit, parts);
+}
+
+}  // namespace
+
+Scene BuildActorScene(const Snapshot& snapshot) {
+  SceneParts parts;
+  for (const ActorState& actor : snapshot.actors) {
+    parts.objects.push_back(BoxOf(actor));
+    if (actor.actor_class == ActorClass::kWalker) {
+      AddWalker(actor, parts);
+    } else {
+      AddRigid(actor, snapshot, parts);
+    }
+  }
+  return Scene(std::move(parts));
+}
+
+void AddParkedVehicle(const Pose& ground, uint32_t id, uint64_t seed,
+                      SceneParts& parts) {
+  struct Kind {
+    ActorClass actor_class;
+    Vec3f extent_m;
+  };
+  static constexpr std::array<Kind, 3> kKinds = {{
+      {ActorClass::kSedan, {2.35F, 0.98F, 0.73F}},
+      {ActorClass::kHatchback, {2.02F, 0.95F, 0.75F}},
+      {ActorClass::kSuv, {2.33F, 1, 0.86F}},
+  }};
+  Random random(seed);
+  const Kind& kind = kKinds[random.Below(kKinds.size())];
+  const Vec3f extent_m =
+      kind.extent_m * static_cast<float>(random.Uniform(0.94, 1));
+  const ActorState car{
+      .id = id,
+      .tag = Tag::kCar,
+      .pose = ground,
+      .box_center_m = {0, 0, extent_m.z},
+      .box_extent_m = extent_m,
+      .color_srgb = kCommonPaints[random.Below(kCommonPaints.size())]};
+  const Model& model = CarModel(kind.actor_class, extent_m);
+  parts.instances.push_back(
+      Painted(car, model, FillBox(car, BoundsOfModel(model))));
+  parts.objects.push_back(BoxOf(car));
+}
+
+}  // namespace roadlens::render
