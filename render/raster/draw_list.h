@@ -28,6 +28,17 @@ struct View {
   double detail_px = 0;
 };
 
+// A view as an affine map from positions relative to `anchor_m` to (X, Y, Z).
+// Z is depth, and (X / Z, Y / Z), or (X, Y) if orthographic, is in pixels from
+// the middle of the image.
+struct Projection {
+  explicit Projection(const View& view);
+
+  Vec3 anchor_m;  // Whole metres near the eye.
+  Mat3f linear;
+  Vec3f offset;
+};
+
 // One instance at one level of detail.
 struct Draw {
   const Scene* scene;
@@ -54,7 +65,9 @@ struct DrawList {
   int32_t slot_count = 0;
 };
 
-DrawList CollectDraws(std::span<const Scene* const> scenes, const View& view);
+// Slots are numbered from `first_slot` up to DrawList::slot_count.
+DrawList CollectDraws(std::span<const Scene* const> scenes, const View& view,
+                      int32_t first_slot = 0);
 
 // The mipmap level whose texels decide a cut-out meshlet's coverage.
 int CutoutLevel(const Draw& draw, const Meshlet& meshlet);

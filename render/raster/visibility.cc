@@ -1,0 +1,76 @@
+#include "render/raster/visibility.h"
+
+#include <utility>
+
+#include "core/parallel.h"
+#include "render/raster/lens_resolve.h"
+
+namespace roadlens::render {
+namespace {
+
+std::vector<SamplePlanes> MakeSamples(int width, int height, int count) {
+  std::vector<SamplePlanes> samples(count);
+  for (SamplePlanes& planes : samples)
+    planes = {{width, height}, {width, height}};
+  return samples;
+}
+
+}  // namespace
+
+View FaceView(const Lens& lens, const LensFace& face, const Pose& pose) {
+  return {.world_to_view = face.optical_to_face * WorldToOptical(pose),
+          .eye_m = pose.position_m,
+          .pinhole = face.pinhole,
+          .detail_px = lens.focal_px()};
+}
+
+Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
+                       const Pose& pose, int sample_count, TileCallback on_tile)
+    : lens_(lens),
+      pose_(pose),
+      samples_(MakeSamples(lens.width(), lens.height(), sample_count)) {
+  std::vector<View> views;
+  std::vector<size_t> first_draws = {0};
+  int32_t slot_count = kFirstDrawSlot;
+  for (const LensFace& face : lens.faces()) {
+    DrawList list = CollectDraws(
+        scenes, views.emplace_back(FaceView(lens, face, pose)), slot_count);
+    slot_count = list.slot_count;
+    eye_from_anchor_m_ = Vec3f(pose.position_m - list.anchor_m);
+    if (draws_.empty()) {
+      draws_ = std::move(list.draws);
+    } else {
+      draws_.insert(draws_.end(), list.draws.begin(), list.draws.end());
+    }
+    first_draws.push_back(draws_.size());
+  }
+  slots_ = SlotTable(slot_count);
+  const auto job = [&](size_t face, std::span<SamplePlanes> samples) {
+    return RasterJob{
+        views[face],
+        std::span(draws_).subspan(first_draws[face],
+                                  first_draws[face + 1] - first_draws[face]),
+        samples, &slots_, static_cast<int>(first_draws[face])};
+  };
+  if (is_pinhole()) {
+    Rasterize(job(0, samples_),
+              [&](const Rect& tile) { on_tile(*this, tile); });
+    return;
+  }
+
+  std::vector<std::vector<SamplePlanes>> faces;
+  for (size_t face = 0; face < views.size(); ++face) {
+    const Pinhole& size = views[face].pinhole;
+    Rasterize(job(face, faces.emplace_back(MakeSamples(size.width, size.height,
+                                                       sample_count))),
+              [](const Rect&) {});
+  }
+  const TileGrid grid{lens.width(), lens.height(), kResolveTileWidth,
+                      kResolveTileHeight};
+  ParallelFor(grid.count(), [&](int index) {
+    ResolveLensTile(*this, faces, grid.Tile(index), samples_);
+    on_tile(*this, grid.Tile(index));
+  });
+}
+
+}  // namespace roadlens::render
