@@ -19,6 +19,7 @@ add_subdirectory(render)
 add_subdirectory(proto)
 add_subdirectory(server)
 add_subdirectory(client/cpp)
+add_subdirectory(client/python)
 
 if(ROADLENS_TESTS)
   enable_testing()

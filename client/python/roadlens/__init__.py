@@ -1,0 +1,43 @@
+"""Cameras and certified lane queries for driving simulators, without a GPU.
+
+Start with `launch` or `connect`. Everything is in CARLA's frame: x forward, y right, z up, in
+metres and degrees.
+"""
+
+from roadlens.camera import Camera, Output
+from roadlens.client import Client, connect, launch
+from roadlens.errors import Error
+from roadlens.programs import DEMO_TOWN
+from roadlens.road_map import Junction, Map, Repair, Signal
+from roadlens.shot import Shot, Tag
+from roadlens.stream import Stream, TickResult
+from roadlens.tick import Acknowledgement, Actor, Light, Tick, Weather
+from roadlens.transform import Transform
+from roadlens.waypoints import Waypoints
+from roadlens.world import World
+
+__all__ = [
+    "DEMO_TOWN",
+    "Acknowledgement",
+    "Actor",
+    "Camera",
+    "Client",
+    "Error",
+    "Junction",
+    "Light",
+    "Map",
+    "Output",
+    "Repair",
+    "Shot",
+    "Signal",
+    "Stream",
+    "Tag",
+    "Tick",
+    "TickResult",
+    "Transform",
+    "Waypoints",
+    "Weather",
+    "World",
+    "connect",
+    "launch",
+]

@@ -1,0 +1,66 @@
+"""Drives through a town and makes a sheet of what the camera saw."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import grpc
+from PIL import Image
+from tqdm import tqdm
+
+from roadlens import errors, programs
+from roadlens.client import Client
+
+_OUTPUTS = ("rgb", "semantic", "depth")
+_VIEWS = 4
+_GUTTER_PX = 4
+
+
+def _drive(flags: Sequence[str], ticks: int) -> None:
+    with programs.start("roadlens-drive", flags, own_session=False) as drive:
+        assert drive.stdout is not None
+        with tqdm(total=ticks, desc="Driving", unit=" ticks") as progress:
+            for line in drive.stdout:
+                progress.update(line.startswith("tick "))
+    if drive.returncode != 0:
+        raise errors.Error(grpc.StatusCode.ABORTED, "roadlens-drive failed; see its message above")
+
+
+def _make_sheet(rows: Sequence[Sequence[Path]]) -> Image.Image:
+    with Image.open(rows[0][0]) as first:
+        across, down = first.width + _GUTTER_PX, first.height + _GUTTER_PX
+    size = (len(rows[0]) * across - _GUTTER_PX, len(rows) * down - _GUTTER_PX)
+    sheet = Image.new("RGB", size, "white")
+    for y, row in enumerate(rows):
+        for x, path in enumerate(row):
+            with Image.open(path) as image:
+                sheet.paste(image, (x * across, y * down))
+    return sheet
+
+
+def run(client: Client, opendrive: Path, out: Path, *, ticks: int, seed: int, weather: str) -> Path:
+    """Writes a few views of the drive to `out`, and returns the path of their sheet."""
+    # Loading it here first gives a bad map a one-line error, and costs the drive nothing.
+    town = client.load_map(opendrive)
+    print(
+        f"{opendrive.name}: {len(town.junctions)} junctions, {len(town.signals)} signals, "
+        f"{len(town.repairs)} repairs",
+        flush=True,
+    )
+    sheet_path = out / f"{opendrive.stem}.png"
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory() as saved:
+            flags = {"server": client.address, "map": opendrive, "out": saved, "ticks": ticks}
+            flags |= {"save_every": max(1, ticks // _VIEWS), "seed": seed, "weather": weather}
+            _drive([f"--{name}={value}" for name, value in flags.items()], ticks)
+            columns = [sorted(Path(saved).glob(f"*_{name}.png"))[-_VIEWS:] for name in _OUTPUTS]
+            rows = list(zip(*columns, strict=True))
+            _make_sheet(rows).save(sheet_path, compress_level=3)
+            for view, row in enumerate(rows, 1):
+                for name, path in zip(_OUTPUTS, row, strict=True):
+                    shutil.copyfile(path, out / f"{opendrive.stem}_{view}_{name}.png")
+    except OSError as error:
+        raise errors.from_os(error, f"write to {str(out)!r}") from error
+    return sheet_path

@@ -1,0 +1,76 @@
+"""The one exception that the package raises."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import grpc
+from google.protobuf.message import DecodeError
+
+from roadlens.v1 import common_pb2
+
+_CODES = {code.value[0]: code for code in grpc.StatusCode}
+
+
+class Error(Exception):
+    """A failure.
+
+    `code` is a `grpc.StatusCode`. `reason` is stable, such as "WORLD_GONE", and is empty if the
+    failure was in the connection or on this machine. `retryable` says whether the same call may
+    succeed later.
+    """
+
+    def __init__(
+        self, code: grpc.StatusCode, message: str, reason: str = "", retryable: bool = False
+    ) -> None:
+        super().__init__(code, message, reason, retryable)
+        self.code = code
+        self.message = message
+        self.reason = reason
+        self.retryable = retryable
+
+    def __str__(self) -> str:
+        return f"{self.code.name}: {self.message}"
+
+
+def invalid(message: str) -> Error:
+    """An argument that is refused before it is sent."""
+    return Error(grpc.StatusCode.INVALID_ARGUMENT, message, "INVALID_REQUEST")
+
+
+def from_proto(error: common_pb2.Error, context: str = "") -> Error:
+    reason = common_pb2.Error.Reason.Name(error.reason)
+    return Error(_CODES[error.code], context + error.message, reason, error.retryable)
+
+
+def from_rpc(error: grpc.RpcError) -> Error:
+    pairs: Any = error.trailing_metadata()
+    metadata = dict(pairs or ())
+    retryable = (
+        error.code() is grpc.StatusCode.UNAVAILABLE or metadata.get("roadlens-retryable") == "true"
+    )
+    return Error(
+        error.code(), error.details() or "", metadata.get("roadlens-reason", ""), retryable
+    )
+
+
+def from_os(error: OSError, action: str) -> Error:
+    code = grpc.StatusCode.FAILED_PRECONDITION
+    if isinstance(error, FileNotFoundError):
+        code = grpc.StatusCode.NOT_FOUND
+    elif isinstance(error, PermissionError):
+        code = grpc.StatusCode.PERMISSION_DENIED
+    return Error(code, f"cannot {action}: {error.strerror}")
+
+
+# What NumPy and Protobuf raise for a value of the wrong type, shape or size.
+BAD_VALUE = (AttributeError, DecodeError, OverflowError, TypeError, ValueError)
+
+
+@contextmanager
+def checking(argument: str) -> Iterator[None]:
+    """Blames `argument` for a bad value met while it is put in a message."""
+    try:
+        yield
+    except BAD_VALUE as error:
+        raise invalid(f"{argument}: {error}") from error

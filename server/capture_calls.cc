@@ -1,0 +1,205 @@
+#include "server/capture_calls.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/status.h"
+#include "server/errors.h"
+#include "server/wire.h"
+#include "server/world_calls.h"
+
+namespace roadlens::server {
+namespace {
+
+constexpr size_t kDefaultMessageBytes = 4 << 20;
+constexpr size_t kMinMessageBytes = 64 << 10;
+// Covers the tags and lengths around an image or a chunk.
+constexpr size_t kFramingBytes = 64;
+
+absl::Status CheckFrame(const v1::CaptureRequest& request,
+                        const Snapshot& snapshot) {
+  if (!request.has_frame() || request.frame() == snapshot.frame) {
+    return absl::OkStatus();
+  }
+  return WithReason(absl::FailedPreconditionError(absl::StrCat(
+                        "frame is ", request.frame(),
+                        ", but the world is at frame ", snapshot.frame)),
+                    "FRAME_UNAVAILABLE");
+}
+
+// Applies `tick` and shoots it. A tick that lacks a camera's parent is refused
+// before it changes the world.
+absl::Status TickAndShoot(World& world, const v1::Tick& tick, Rig& rig,
+                          Rig::Firing firing, v1::TickResult& result) {
+  RETURN_IF_ERROR(rig.CheckParents([&](uint32_t id) {
+    return std::ranges::count(tick.actors(), id, &v1::Actor::id) > 0;
+  }));
+  v1::Acknowledgement applied;
+  ASSIGN_OR_RETURN(const auto snapshot, ApplyTick(world, tick, applied));
+  v1::Acknowledgement& acknowledgement = *result.mutable_acknowledgement();
+  acknowledgement = std::move(applied);
+  if (tick.reset()) rig.ForgetHistory();
+  const absl::Status status =
+      rig.Shoot(world.stage(), *snapshot, firing, *result.mutable_shots());
+  if (tick.return_checkpoint()) {
+    rig.SaveHistory(*acknowledgement.mutable_checkpoint());
+  }
+  return status;
+}
+
+absl::StatusOr<std::shared_ptr<World>> WorldOf(
+    Backend& backend, const v1::CaptureRequest& request) {
+  if (request.has_world_id()) return backend.worlds.Find(request.world_id());
+  if (!request.has_stand_alone()) {
+    return BadField("world", "unset", "world_id or stand_alone");
+  }
+  const v1::StandAloneWorld& alone = request.stand_alone();
+  return MakeWorld(backend, alone.map_id(), alone.town(),
+                   alone.has_checkpoint() ? &alone.checkpoint() : nullptr);
+}
+
+// An image's data, taken out of a result that it would not fit in.
+struct LargeImage {
+  int shot;
+  int image;
+  std::string data;
+};
+
+std::vector<LargeImage> TakeLargeImages(size_t max_message_bytes,
+                                        v1::TickResult& result) {
+  std::vector<LargeImage> large;
+  size_t bytes = result.ByteSizeLong() + kFramingBytes;
+  for (int shot = 0; shot < result.shots_size(); ++shot) {
+    auto& images = *result.mutable_shots(shot)->mutable_images();
+    for (int image = 0; image < images.size(); ++image) {
+      if (bytes <= max_message_bytes) return large;
+      std::string data = std::exchange(*images[image].mutable_data(), {});
+      bytes -= data.size();
+      large.push_back({shot, image, std::move(data)});
+    }
+  }
+  return large;
+}
+
+bool SendResult(v1::StreamResponse& response, size_t max_message_bytes,
+                TickStream::Send send) {
+  v1::TickResult& result = *response.mutable_result();
+  const std::vector<LargeImage> large =
+      TakeLargeImages(max_message_bytes, result);
+  const size_t chunk_bytes = max_message_bytes - kFramingBytes;
+  size_t chunk_count = 0;
+  for (const LargeImage& image : large) {
+    chunk_count += (image.data.size() + chunk_bytes - 1) / chunk_bytes;
+  }
+  result.set_chunk_count(chunk_count);
+  if (!send(response)) return false;
+  for (const auto& [shot, image, data] : large) {
+    v1::ImageChunk& chunk = *response.mutable_chunk();
+    chunk.set_shot(shot);
+    chunk.set_image(image);
+    for (size_t first = 0; first < data.size(); first += chunk_bytes) {
+      chunk.mutable_data()->assign(data, first, chunk_bytes);
+      if (!send(response)) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+absl::Status Capture(Backend& backend, const v1::CaptureRequest& request,
+                     v1::CaptureResponse& response) {
+  if (request.cameras().empty()) {
+    return BadField("cameras", "empty", "at least one");
+  }
+  const v1::StandAloneWorld& alone = request.stand_alone();
+  ASSIGN_OR_RETURN(Rig rig, Rig::Make(request.cameras(), alone.checkpoint(),
+                                      backend.workers));
+  ASSIGN_OR_RETURN(const auto world, WorldOf(backend, request));
+  if (!alone.has_tick()) {
+    const std::shared_ptr<const Snapshot> snapshot = world->snapshot();
+    RETURN_IF_ERROR(CheckFrame(request, *snapshot));
+    return rig.Shoot(world->stage(), *snapshot, Rig::Firing::kAll,
+                     *response.mutable_shots());
+  }
+  RETURN_IF_ERROR(CheckFrame(request, {.frame = alone.tick().frame()}));
+  v1::TickResult result;
+  RETURN_IF_ERROR(
+      TickAndShoot(*world, alone.tick(), rig, Rig::Firing::kAll, result));
+  response.mutable_shots()->Swap(result.mutable_shots());
+  response.mutable_acknowledgement()->Swap(result.mutable_acknowledgement());
+  return absl::OkStatus();
+}
+
+absl::Status Render(Backend& backend, v1::Output output,
+                    const v1::RenderRequest& request, v1::Shot& response) {
+  v1::CaptureRequest capture;
+  capture.set_world_id(request.world_id());
+  if (request.has_frame()) capture.set_frame(request.frame());
+  v1::RigCamera& camera = *capture.add_cameras();
+  *camera.mutable_camera() = request.camera();
+  v1::OutputRequest& wanted = *camera.add_outputs();
+  wanted.set_output(output);
+  *wanted.mutable_encoding() = request.encoding();
+  v1::CaptureResponse captured;
+  RETURN_IF_ERROR(Capture(backend, capture, captured));
+  response.Swap(captured.mutable_shots(0));
+  return absl::OkStatus();
+}
+
+TickStream::~TickStream() {
+  // The client may have destroyed it already.
+  if (owns_world_) backend_.worlds.Remove(world_id_).IgnoreError();
+}
+
+absl::Status TickStream::Open(const v1::OpenStream& open) {
+  max_message_bytes_ = open.has_max_message_bytes() ? open.max_message_bytes()
+                                                    : kDefaultMessageBytes;
+  if (max_message_bytes_ < kMinMessageBytes) {
+    return BadField("max_message_bytes", max_message_bytes_,
+                    absl::StrCat("at least ", kMinMessageBytes));
+  }
+  ASSIGN_OR_RETURN(rig_, Rig::Make(open.cameras(), open.create().checkpoint(),
+                                   backend_.workers));
+  if (open.has_world_id()) {
+    world_id_ = open.world_id();
+    return backend_.worlds.Find(world_id_).status();
+  }
+  if (!open.has_create()) {
+    return BadField("open.world", "unset", "world_id or create");
+  }
+  v1::CreateWorldResponse created;
+  RETURN_IF_ERROR(CreateWorld(backend_, open.create(), created));
+  world_id_ = created.world_id();
+  owns_world_ = true;
+  return absl::OkStatus();
+}
+
+absl::Status TickStream::Answer(const v1::StreamRequest& request, Send send) {
+  v1::StreamResponse response;
+  bool sent = false;
+  if (!rig_ && request.has_open()) {
+    RETURN_IF_ERROR(Open(request.open()));
+    response.mutable_opened()->set_world_id(world_id_);
+    sent = send(response);
+  } else if (rig_ && request.has_tick()) {
+    // Found anew for each tick, so that DestroyWorld ends the stream.
+    ASSIGN_OR_RETURN(const auto world, backend_.worlds.Find(world_id_));
+    v1::TickResult& result = *response.mutable_result();
+    const absl::Status status = TickAndShoot(
+        *world, request.tick(), *rig_, Rig::Firing::kBySensorTick, result);
+    if (!status.ok()) {
+      result.clear_shots();
+      ToProto(status, *result.mutable_error());
+    }
+    sent = SendResult(response, max_message_bytes_, send);
+  } else {
+    return absl::InvalidArgumentError(
+        "a stream's first message must be `open`, and the others `tick`");
+  }
+  return sent ? absl::OkStatus() : absl::CancelledError("the client has gone");
+}
+
+}  // namespace roadlens::server

@@ -1,0 +1,48 @@
+#ifndef ROADLENS_SERVER_CAPTURE_CALLS_H_
+#define ROADLENS_SERVER_CAPTURE_CALLS_H_
+
+#include <optional>
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "roadlens/v1/sensor_service.pb.h"
+#include "server/rig.h"
+#include "server/world_store.h"
+
+namespace roadlens::server {
+
+absl::Status Capture(Backend& backend, const v1::CaptureRequest& request,
+                     v1::CaptureResponse& response);
+
+// A Capture of one camera and one output.
+absl::Status Render(Backend& backend, v1::Output output,
+                    const v1::RenderRequest& request, v1::Shot& response);
+
+// The server's side of one StreamTicks call. A world that it creates is
+// destroyed with it.
+class TickStream {
+ public:
+  // Sends a message, waiting while the client is behind. False if it has gone.
+  using Send = absl::FunctionRef<bool(const v1::StreamResponse&)>;
+
+  explicit TickStream(Backend& backend) : backend_(backend) {}
+  TickStream(const TickStream&) = delete;
+  ~TickStream();
+
+  // An error ends the stream. A refused tick is not one.
+  absl::Status Answer(const v1::StreamRequest& request, Send send);
+
+ private:
+  absl::Status Open(const v1::OpenStream& open);
+
+  Backend& backend_;
+  std::string world_id_;
+  bool owns_world_ = false;
+  std::optional<Rig> rig_;
+  size_t max_message_bytes_ = 0;
+};
+
+}  // namespace roadlens::server
+
+#endif  // ROADLENS_SERVER_CAPTURE_CALLS_H_

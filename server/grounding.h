@@ -1,0 +1,26 @@
+#ifndef ROADLENS_SERVER_GROUNDING_H_
+#define ROADLENS_SERVER_GROUNDING_H_
+
+#include <string>
+#include <vector>
+
+#include "core/snapshot.h"
+#include "core/tick.h"
+#include "map/map.h"
+
+namespace roadlens::server {
+
+// Stands the box of each of the tick's `on_ground` actors on the drawn surface,
+// on the level nearest to where it was `before`, or for a new or teleported
+// actor, to where the tick puts it. Walkers stay upright. `after` is the
+// snapshot that the tick made.
+void StandOnGround(const map::Map& map, const Tick& tick,
+                   const Snapshot& before, Snapshot& after);
+
+// Appends a line for each actor that is well below the lane that it is on.
+void WarnOfBuriedActors(const map::Map& map, const Snapshot& snapshot,
+                        std::vector<std::string>& warnings);
+
+}  // namespace roadlens::server
+
+#endif  // ROADLENS_SERVER_GROUNDING_H_

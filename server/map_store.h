@@ -1,0 +1,50 @@
+#ifndef ROADLENS_SERVER_MAP_STORE_H_
+#define ROADLENS_SERVER_MAP_STORE_H_
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "map/map.h"
+#include "render/sensor/capture.h"
+#include "render/town/town.h"
+#include "server/cache.h"
+#include "server/workers.h"
+
+namespace roadlens::server {
+
+struct LoadedMap {
+  std::string id;  // The SHA-256 of its file.
+  std::shared_ptr<const map::Map> map;
+  absl::flat_hash_map<std::string, int> signal_by_handle;
+};
+
+// The maps that clients have loaded and the towns built on them. Each is built
+// once and shared. Thread-safe.
+class MapStore {
+ public:
+  // No client's budget may pass `ceiling`. `workers` must outlive the store.
+  MapStore(const map::BuildWork& ceiling, Workers& workers);
+
+  // A map that is already here obeys `budget` as a fresh build would.
+  absl::StatusOr<std::shared_ptr<const LoadedMap>> Load(absl::string_view xodr,
+                                                        map::BuildWork budget);
+  // NotFound, with the reason MAP_NOT_LOADED, if it is not here.
+  absl::StatusOr<std::shared_ptr<const LoadedMap>> Find(const std::string& id);
+
+  absl::StatusOr<std::shared_ptr<const render::Stage>> Town(
+      const LoadedMap& map, const render::TownSettings& settings);
+
+ private:
+  const map::BuildWork ceiling_;
+  Workers& workers_;
+  Cache<std::string, LoadedMap> maps_;
+  Cache<std::pair<std::string, render::TownSettings>, render::Stage> towns_;
+};
+
+}  // namespace roadlens::server
+
+#endif  // ROADLENS_SERVER_MAP_STORE_H_

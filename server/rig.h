@@ -1,0 +1,66 @@
+#ifndef ROADLENS_SERVER_RIG_H_
+#define ROADLENS_SERVER_RIG_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "roadlens/v1/camera.pb.h"
+#include "roadlens/v1/world.pb.h"
+#include "server/cadence.h"
+#include "server/shot_writer.h"
+#include "server/workers.h"
+
+namespace roadlens::server {
+
+using RigCameras = google::protobuf::RepeatedPtrField<v1::RigCamera>;
+using Shots = google::protobuf::RepeatedPtrField<v1::Shot>;
+
+// A set of checked cameras and their history. Every image that the server
+// returns comes from Shoot. Not thread-safe.
+class Rig {
+ public:
+  enum class Firing { kAll, kBySensorTick };
+
+  // `workers` must outlive it. Cameras take their history from `checkpoint`, by
+  // name.
+  static absl::StatusOr<Rig> Make(const RigCameras& cameras,
+                                  const v1::Checkpoint& checkpoint,
+                                  Workers& workers);
+
+  // NotFound, with the reason ACTOR_NOT_FOUND, if `has_actor` denies the parent
+  // of any camera.
+  absl::Status CheckParents(absl::FunctionRef<bool(uint32_t)> has_actor) const;
+
+  // Fills the empty `shots` with one from each camera that fires.
+  absl::Status Shoot(const render::Stage& stage, const Snapshot& snapshot,
+                     Firing firing, Shots& shots);
+
+  void ForgetHistory();
+  void SaveHistory(v1::Checkpoint& checkpoint) const;
+
+ private:
+  struct Member {
+    std::string name;
+    uint32_t parent = 0;
+    render::CameraSetup setup;  // Its poses are in the parent's frame.
+    std::vector<OutputSpec> outputs;
+    std::optional<Exposure> given_exposure;  // Serves until it has a history.
+    std::optional<Cadence> history;
+  };
+
+  explicit Rig(Workers& workers) : workers_(&workers) {}
+
+  static absl::StatusOr<Member> Read(const v1::RigCamera& given,
+                                     const v1::Checkpoint& checkpoint);
+  static ShotWriter Fire(Member& member, const render::Frame& frame,
+                         const Snapshot& snapshot, v1::Shot& shot);
+
+  Workers* workers_;
+  std::vector<Member> members_;
+};
+
+}  // namespace roadlens::server
+
+#endif  // ROADLENS_SERVER_RIG_H_

@@ -1,0 +1,202 @@
+#include "server/world_calls.h"
+
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/checkpoint.h"
+#include "core/status.h"
+#include "core/weather_presets.h"
+#include "server/errors.h"
+#include "server/wire.h"
+
+namespace roadlens::server {
+namespace {
+
+// The wire's enumerations are the core's, after UNSPECIFIED.
+static_assert(static_cast<int>(ActorClass::kProp) == v1::ACTOR_CLASS_PROP - 1);
+static_assert(static_cast<int>(SignalState::kGreen) ==
+              v1::SIGNAL_STATE_GREEN - 1);
+
+absl::Status ReadActor(const v1::Actor& given, Actor& actor) {
+  actor.id = given.id();
+  actor.blueprint = given.blueprint();
+  if (given.actor_class() != v1::ACTOR_CLASS_UNSPECIFIED) {
+    if (!v1::ActorClass_IsValid(given.actor_class())) {
+      return BadField("actor_class", given.actor_class(), "an ActorClass");
+    }
+    actor.actor_class = static_cast<ActorClass>(given.actor_class() - 1);
+  }
+  if (given.has_tag()) {
+    RETURN_IF_ERROR(CheckRange("tag", given.tag(), 0, kTagCount - 1));
+    actor.tag = static_cast<Tag>(given.tag());
+  }
+  actor.transform = FromProto(given.transform());
+  if (given.has_velocity()) actor.velocity_mps = FromProto(given.velocity());
+  if (given.has_box_extent()) {
+    actor.box_extent_m = FromProto(given.box_extent());
+  }
+  if (given.has_box_center()) {
+    actor.box_center_m = FromProto(given.box_center());
+  }
+  actor.color = given.color();
+  if (given.has_light_state()) actor.light_state = given.light_state();
+  actor.teleported = given.teleported();
+  actor.on_ground = given.on_ground();
+  return absl::OkStatus();
+}
+
+// An `optional double` field, which has the name that the core gives it.
+std::optional<double> NumberNamed(const google::protobuf::Message& message,
+                                  const char* name) {
+  const auto* field = message.GetDescriptor()->FindFieldByName(name);
+  const google::protobuf::Reflection& reflection = *message.GetReflection();
+  if (!reflection.HasField(message, field)) return std::nullopt;
+  return reflection.GetDouble(message, field);
+}
+
+absl::StatusOr<Weather> ReadWeather(const v1::Weather& given) {
+  std::vector<WeatherOverride> overrides;
+  for (const WeatherField& field : WeatherFields()) {
+    if (const std::optional<double> value = NumberNamed(given, field.name)) {
+      overrides.push_back({field.name, *value});
+    }
+  }
+  return MakeWeather(given.preset(), overrides);
+}
+
+absl::StatusOr<SignalChange> ReadSignal(const v1::SignalChange& given,
+                                        const LoadedMap& map) {
+  const auto found = map.signal_by_handle.find(given.id());
+  if (found == map.signal_by_handle.end()) {
+    return BadField("signals: id", Quoted(given.id()),
+                    "the id of one of the map's signals");
+  }
+  if (given.state() == v1::SIGNAL_STATE_UNSPECIFIED ||
+      !v1::SignalState_IsValid(given.state())) {
+    return BadField(absl::StrCat("signal ", Quoted(given.id()), ": state"),
+                    given.state(), "OFF, RED, YELLOW or GREEN");
+  }
+  return SignalChange{found->second,
+                      static_cast<SignalState>(given.state() - 1)};
+}
+
+absl::StatusOr<Tick> ReadTick(const v1::Tick& given, const LoadedMap& map) {
+  RETURN_IF_ERROR(CheckSize("actors", given.actors_size(), kMaxActors));
+  Tick tick{
+      .frame = given.frame(), .time_s = given.time_s(), .reset = given.reset()};
+  tick.actors.reserve(given.actors_size());
+  for (const v1::Actor& actor : given.actors()) {
+    const absl::Status status = ReadActor(actor, tick.actors.emplace_back());
+    if (!status.ok()) {
+      return WithContext(absl::StrCat("actor ", actor.id(), ": "), status);
+    }
+  }
+  if (given.has_weather()) {
+    ASSIGN_OR_RETURN(tick.weather, ReadWeather(given.weather()));
+  }
+  for (const v1::SignalChange& signal : given.signals()) {
+    ASSIGN_OR_RETURN(tick.signals.emplace_back(), ReadSignal(signal, map));
+  }
+  return tick;
+}
+
+absl::StatusOr<render::TownSettings> ReadTown(const v1::TownSettings& given) {
+  using Settings = render::TownSettings;
+  constexpr std::pair<const char*, double Settings::*> kNumbers[] = {
+      {"mesh_tolerance_m", &Settings::mesh_tolerance_m},
+      {"building_density", &Settings::building_density},
+      {"tree_density", &Settings::tree_density},
+      {"prop_density", &Settings::prop_density},
+      {"parked_vehicle_density", &Settings::parked_vehicle_density},
+      {"tree_spacing_m", &Settings::tree_spacing_m},
+      {"lamp_spacing_m", &Settings::lamp_spacing_m},
+      {"hill_height_m", &Settings::hill_height_m}};
+  Settings settings = {.seed = given.seed()};
+  if (given.has_texture_size()) settings.texture_size = given.texture_size();
+  for (const auto& [name, member] : kNumbers) {
+    settings.*member = NumberNamed(given, name).value_or(settings.*member);
+    // BuildTown checks the ranges, but a NaN cannot be a key of the cache.
+    if (std::isnan(settings.*member)) {
+      return BadField(name, settings.*member, "a number");
+    }
+  }
+  return settings;
+}
+
+absl::StatusOr<WorldState> Restore(const v1::Checkpoint& checkpoint,
+                                   const LoadedMap& map) {
+  if (checkpoint.map_id() != map.id) {
+    return BadField("checkpoint.map_id", Quoted(checkpoint.map_id()),
+                    absl::StrCat("the world's, ", Quoted(map.id)));
+  }
+  return LoadCheckpoint(checkpoint.world(), map.map->signals().size());
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<World>> MakeWorld(
+    Backend& backend, const std::string& map_id, const v1::TownSettings& town,
+    const v1::Checkpoint* checkpoint) {
+  ASSIGN_OR_RETURN(auto map, backend.maps.Find(map_id));
+  ASSIGN_OR_RETURN(const render::TownSettings settings, ReadTown(town));
+  WorldState state;
+  if (checkpoint) {
+    ASSIGN_OR_RETURN(state, Restore(*checkpoint, *map));
+  }
+  ASSIGN_OR_RETURN(auto stage, backend.maps.Town(*map, settings));
+  return std::make_shared<World>(std::move(map), std::move(stage),
+                                 std::move(state));
+}
+
+absl::StatusOr<std::shared_ptr<const Snapshot>> ApplyTick(
+    World& world, const v1::Tick& tick, v1::Acknowledgement& acknowledgement) {
+  ASSIGN_OR_RETURN(const Tick read, ReadTick(tick, world.map()));
+  ASSIGN_OR_RETURN(const Advanced next, world.Update(read));
+  acknowledgement.set_frame(tick.frame());
+  acknowledgement.set_time_s(tick.time_s());
+  for (const std::string& note : next.notes) {
+    acknowledgement.add_warnings(ValidUtf8(note));
+  }
+  for (const Actor& actor : read.actors) {
+    if (!actor.on_ground) continue;
+    v1::Acknowledgement::GroundedActor& out = *acknowledgement.add_grounded();
+    out.set_id(actor.id);
+    ToProto(ToTransform(FindActor(*next.state.snapshot, actor.id)->pose),
+            *out.mutable_transform());
+  }
+  if (tick.return_checkpoint()) {
+    v1::Checkpoint& checkpoint = *acknowledgement.mutable_checkpoint();
+    checkpoint.set_map_id(world.map().id);
+    checkpoint.set_world(SaveCheckpoint(next.state));
+  }
+  return next.state.snapshot;
+}
+
+absl::Status CreateWorld(Backend& backend,
+                         const v1::CreateWorldRequest& request,
+                         v1::CreateWorldResponse& response) {
+  ASSIGN_OR_RETURN(
+      auto world,
+      MakeWorld(backend, request.map_id(), request.town(),
+                request.has_checkpoint() ? &request.checkpoint() : nullptr));
+  ASSIGN_OR_RETURN(*response.mutable_world_id(),
+                   backend.worlds.Add(std::move(world)));
+  return absl::OkStatus();
+}
+
+absl::Status DestroyWorld(Backend& backend,
+                          const v1::DestroyWorldRequest& request,
+                          v1::DestroyWorldResponse& /*response*/) {
+  return backend.worlds.Remove(request.world_id());
+}
+
+absl::Status Update(Backend& backend, const v1::UpdateRequest& request,
+                    v1::Acknowledgement& response) {
+  ASSIGN_OR_RETURN(const auto world, backend.worlds.Find(request.world_id()));
+  if (!request.has_tick()) return BadField("tick", "unset", "a Tick");
+  return ApplyTick(*world, request.tick(), response).status();
+}
+
+}  // namespace roadlens::server

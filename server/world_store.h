@@ -1,0 +1,67 @@
+#ifndef ROADLENS_SERVER_WORLD_STORE_H_
+#define ROADLENS_SERVER_WORLD_STORE_H_
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "absl/status/statusor.h"
+#include "core/world.h"
+#include "server/map_store.h"
+
+namespace roadlens::server {
+
+// One client's simulation, in a town that it may share. Thread-safe.
+class World {
+ public:
+  World(std::shared_ptr<const LoadedMap> map,
+        std::shared_ptr<const render::Stage> stage, WorldState state);
+
+  const LoadedMap& map() const { return *map_; }
+  const render::Stage& stage() const { return *stage_; }
+
+  // The latest tick. Later ones leave it as it is.
+  std::shared_ptr<const Snapshot> snapshot() const;
+
+  // Publishes the world after `tick`, or on an error changes nothing. Advance
+  // in core/world.h gives the rules.
+  absl::StatusOr<Advanced> Update(const Tick& tick);
+
+ private:
+  const std::shared_ptr<const LoadedMap> map_;
+  const std::shared_ptr<const render::Stage> stage_;
+  mutable std::mutex mutex_;
+  WorldState state_;
+};
+
+// The worlds that clients can name. Thread-safe.
+class WorldStore {
+ public:
+  // Returns a new id of 128 random bits, or ResourceExhausted, with the reason
+  // OVERLOADED, if the store is full.
+  absl::StatusOr<std::string> Add(std::shared_ptr<World> world);
+
+  // These return NotFound, with the reason WORLD_GONE, for an unknown id. A
+  // world outlives its removal for as long as a call is using it.
+  absl::StatusOr<std::shared_ptr<World>> Find(const std::string& id) const;
+  absl::Status Remove(const std::string& id);
+
+ private:
+  mutable std::mutex mutex_;
+  std::unordered_map<std::string, std::shared_ptr<World>> worlds_;
+};
+
+// Everything that a server's calls share.
+struct Backend {
+  Backend(int threads, const map::BuildWork& build_ceiling)
+      : workers(threads), maps(build_ceiling, workers) {}
+
+  Workers workers;
+  MapStore maps;
+  WorldStore worlds;
+};
+
+}  // namespace roadlens::server
+
+#endif  // ROADLENS_SERVER_WORLD_STORE_H_
