@@ -2,82 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <initializer_list>
-#include <utility>
 
 namespace roadlens::render {
 namespace {
 
 using Path = std::vector<Vec2>;
-
-Vec2 Heading(double angle_deg) {
-  return {std::cos(DegToRad(angle_deg)), std::sin(DegToRad(angle_deg))};
-}
-
-Path Arc(Vec2 center, Vec2 radii, double from_deg, double to_deg) {
-  constexpr int kSteps = 14;
-  Path path;
-  for (int i = 0; i <= kSteps; ++i) {
-    path.push_back(center + radii * Heading(std::lerp(from_deg, to_deg,
-                                                      1.0 * i / kSteps)));
-  }
-  return path;
-}
-
-Path Join(std::initializer_list<Path> pieces) {
-  Path path;
-  for (const Path& piece : pieces) {
-    path.insert(path.end(), piece.begin(), piece.end());
-  }
-  return path;
-}
-
-// One pen stroke in the unit square, y up. Empty for any other character.
-Path Glyph(char character) {
-  const Vec2 upper(0.5, 0.75);
-  const Vec2 lower(0.5, 0.27);
-  const Vec2 bowl(0.5, 0.27);
-  const Vec2 small_bowl(0.46, 0.25);
-  switch (character) {
-    case '0':
-    case 'O':
-      return Join({Arc({0.5, 0.7}, {0.5, 0.3}, 0, 180),
-                   Arc({0.5, 0.3}, {0.5, 0.3}, 180, 360),
-                   {{1, 0.7}}});
-    case '1':
-      return {{0.15, 0.78}, {0.65, 1}, {0.65, 0}};
-    case '2':
-      return Join({Arc(upper, small_bowl, 165, -30), {{0, 0}, {1, 0}}});
-    case '3':
-      return Join(
-          {Arc(upper, small_bowl, 155, -95), Arc(lower, bowl, 95, -155)});
-    case '4':
-      return {{1, 0.27}, {0, 0.27}, {0.75, 1}, {0.75, 0}};
-    case '5':
-      return Join(
-          {{{0.9, 1}, {0.15, 1}}, Arc({0.48, 0.32}, {0.52, 0.32}, 140, -150)});
-    case '6':
-      return Join({{{0.72, 1}}, Arc({0.5, 0.3}, {0.5, 0.3}, 150, 510)});
-    case '7':
-      return {{0, 1}, {1, 1}, {0.3, 0}};
-    case '8':
-      return Join(
-          {Arc(upper, small_bowl, -90, 270), Arc(lower, bowl, 90, 450)});
-    case '9':
-      return Join({{{0.28, 0}}, Arc({0.5, 0.7}, {0.5, 0.3}, -30, 330)});
-    case 'P':
-      return Join({{{0, 0}, {0, 1}},
-                   Arc({0.5, 0.72}, {0.5, 0.28}, 90, -90),
-                   {{0, 0.44}}});
-    case 'S':
-      return Join(
-          {Arc(upper, small_bowl, 25, 255), Arc(lower, bowl, 75, -155)});
-    case 'T':
-      return {{0, 1}, {1, 1}, {0.5, 1}, {0.5, 0}};
-    default:
-      return {};
-  }
-}
 
 BoundsOf<Vec2> BoundsOfPath(const Path& path) {
   BoundsOf<Vec2> bounds;
@@ -104,7 +33,8 @@ std::vector<Vec2> OutwardNormals(const std::vector<Vec2>& corners) {
 std::vector<Vec2> RegularPolygon(int sides, double radius, double first_deg) {
   std::vector<Vec2> corners(sides);
   for (int i = 0; i < sides; ++i) {
-    corners[i] = radius * Heading(first_deg + 360.0 * i / sides);
+    const double angle = DegToRad(first_deg + 360.0 * i / sides);
+    corners[i] = radius * Vec2(std::cos(angle), std::sin(angle));
   }
   return corners;
 }
@@ -184,19 +114,6 @@ void Painter::Stroke(const std::vector<Vec2>& path, double width,
           std::clamp(glm::dot(at - start, along) * inverse, 0.0, 1.0);
       return glm::distance(at, start + t * along) - width / 2;
     });
-  }
-}
-
-void Painter::Text(std::string_view text, Vec2 center, Vec2 glyph_size,
-                   double width, Ink ink) const {
-  const double pitch = glyph_size.x + 1.6 * width;
-  Vec2 corner = center - glyph_size / 2.0;
-  corner.x -= pitch * (static_cast<double>(text.size()) - 1) / 2;
-  for (const char character : text) {
-    Path path = Glyph(character);
-    for (Vec2& point : path) point = corner + point * glyph_size;
-    Stroke(path, width, ink);
-    corner.x += pitch;
   }
 }
 

@@ -2,7 +2,6 @@
 #define ROADLENS_RENDER_ACTORS_CANVAS_H_
 
 #include <memory>
-#include <string_view>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -51,9 +50,6 @@ class Painter {
   void Rectangle(Vec2 low, Vec2 high, Ink ink, double radius = 0) const;
   void Disc(Vec2 center, double radius, Ink ink) const;
   void Stroke(const std::vector<Vec2>& path, double width, Ink ink) const;
-  // Centred road-sign lettering: digits and the letters of STOP.
-  void Text(std::string_view text, Vec2 center, Vec2 glyph_size, double width,
-            Ink ink) const;
   // Multiplies the colour by a function of position.
   void Shade(Vec2 low, Vec2 high, absl::FunctionRef<double(Vec2)> gain) const;
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <string>
+#include <vector>
 
 #include "core/random.h"
 #include "render/actors/canvas.h"
@@ -39,7 +40,15 @@ TexturePtr PlateTexture() {
   Canvas canvas(64, Grey(0.7F));
   const Painter plate(canvas, {{0, 0}, {1, 0.25}}, {0, 0}, 1);
   plate.Rectangle({0, 0}, {0.09, 0.25}, {0.02, 0.08, 0.45, 1});
-  plate.Text("SP 4720", {0.54, 0.125}, {0.072, 0.14}, 0.027, Grey(0.015F));
+  // Marks with the weight of characters, which spell nobody's registration.
+  Random random(3);
+  for (const double u : {0.16, 0.27, 0.44, 0.55, 0.66, 0.77, 0.88}) {
+    std::vector<Vec2> path;
+    for (const double v : {0.055, 0.055, 0.125, 0.195, 0.195}) {
+      path.emplace_back(u + 0.065 * random.Below(2), v);
+    }
+    plate.Stroke(path, 0.03, Grey(0.015F));
+  }
   return canvas.ToTexture();
 }
 
