@@ -46,10 +46,10 @@ void Figure::DrawClothes(const Shapes& matte) const {
              {hem_m, -0.003, 0.125, 0.186},
              {0.17, 0.005, 0.72 * waist_m, waist_m, 2},
              {0.29, 0.01, 0.118, waist_m + 0.008, 1},
-             {0.39, 0.012, 0.128, shoulders_m - 0.012, 2},
-             {0.49, -0.005, 0.1, shoulders_m + 0.005},
-             {0.545, -0.015, 0.075, shoulders_m - 0.025, 2},
-             {0.585, -0.012, 0.062, 0.068, 3, -0.35}});
+             {0.39, 0.01, 0.124, shoulders_m - 0.004, 2},
+             {0.48, -0.005, 0.102, shoulders_m + 0.022},
+             {0.535, -0.012, 0.08, shoulders_m - 0.008, 2},
+             {0.588, -0.005, 0.056, 0.054, 3, -0.35}});
   const Shapes legwear = matte.With(materials.legwear);
   if (outfit_.legwear == Legwear::kSkirt) {
     Loft(legwear, {{-0.36, 0.01, 0.19, 0.215},
@@ -66,7 +66,7 @@ void Figure::DrawClothes(const Shapes& matte) const {
         .Sheet({{{0.13, -0.03, -0.02}, {0.13, 0.03, -0.02}},
                 {{0.135, -0.03, 0.2}, {0.135, 0.03, 0.2}},
                 {{0.149, -0.042, 0.39}, {0.149, 0.042, 0.39}},
-                {{0.104, -0.052, 0.495}, {0.104, 0.052, 0.495}},
+                {{0.106, -0.052, 0.485}, {0.106, 0.052, 0.485}},
                 {{0.056, -0.04, 0.57}, {0.056, 0.04, 0.57}}},
                {1, 0, 0});
   }
@@ -90,7 +90,7 @@ void Figure::DrawHead(const Shapes& matte) const {
   const Shapes skin = matte.With(materials.skin);
   if (level_ < 3) {
     Loft(skin.Colored(Vec3f(0.75F)),
-         {{-0.075, -0.02, 0.056, 0.058}, {0.05, -0.01, 0.048, 0.048}});
+         {{-0.075, -0.018, 0.058, 0.06}, {0.08, -0.018, 0.056, 0.05}});
   }
   Loft(skin, {{-0.004, 0.055, 0, 0, 2},
               {0.012, 0.035, 0.052, 0.045, 3, -0.25},
@@ -104,7 +104,7 @@ void Figure::DrawHead(const Shapes& matte) const {
   const Shapes hair = helmet
                           ? matte.With(materials.top).Scaled({1.2, 1.25, 1.04})
                           : matte.With(materials.hair);
-  Loft(hair, {{0.115, -0.006, 0.096, 0.078, 3, 0.68},
+  Loft(hair, {{0.115, 0.002, 0.088, 0.076, 3, 0.74},
               {0.165, -0.004, 0.106, 0.085, 2, 0.3},
               {0.215, -0.006, 0.08, 0.066, 3, 0.08},
               {0.235, -0.008, 0.04, 0.035, 1},

@@ -16,7 +16,7 @@ inline constexpr double kThighM = 0.43;
 inline constexpr double kShinM = 0.5;  // From the knee to the sole.
 inline constexpr double kHipHeightM = kThighM + kShinM;
 inline constexpr double kHipHalfSpanM = 0.088;
-inline constexpr double kUpperArmM = 0.3;
+inline constexpr double kUpperArmM = 0.285;
 inline constexpr double kForearmM = 0.33;  // From the elbow to the palm.
 inline constexpr double kHeelM = -0.075;   // Along x from the shin's axis.
 inline constexpr double kToeM = 0.18;
@@ -36,7 +36,7 @@ struct Outfit {
 
   // The right shoulder, from between the hips.
   Vec3 shoulder_m() const {
-    return {-0.005, slight ? 0.172 : 0.195, child ? 0.455 : 0.505};
+    return {-0.005, slight ? 0.162 : 0.184, child ? 0.432 : 0.48};
   }
 };
 

@@ -122,6 +122,11 @@ Vertex LidVertex(const Shell& shell, const Vec3& edge_m, double across) {
       Vec3f(glm::normalize(Vec3(-slope, 2 * curvature * y_m, 1)))};
 }
 
+// Whether the wall rolls smoothly over into the lid.
+bool HasShoulder(const Shell& shell, int level) {
+  return level < 2 && shell.rows.back().side_m > 0.05;
+}
+
 // The wall's vertices on one column, bottom first. Normals come from the full
 // shell, so that every level shades alike.
 std::vector<Vertex> WallVertices(const Shell& shell, const Column& column,
@@ -140,7 +145,7 @@ std::vector<Vertex> WallVertices(const Shell& shell, const Column& column,
     const Vec3 up =
         point(std::min(row + 1, last)) - point(row > 0 ? row - 1 : 0);
     Vec3f normal(glm::normalize(glm::cross(along, up)));
-    if (row == last && level < 2) {
+    if (row == last && HasShoulder(shell, level)) {
       normal = glm::normalize(0.6F * normal + LidVertex(shell, at_m, 1).normal);
     }
     vertices.push_back({at_m, normal});
@@ -240,8 +245,8 @@ ShellMesh Tessellate(const Shell& shell, const std::vector<Arch>& arches,
     CutBelow(OpeningHeight(arches, column.plan_m.x), wall);
     mesh.bottom_edge_m.push_back(wall[0].position_m);
     const Vec3& edge_m = wall.back().position_m;
-    std::vector<Vertex> lid = {level < 2 ? wall.back()
-                                         : LidVertex(shell, edge_m, 1)};
+    std::vector<Vertex> lid = {
+        HasShoulder(shell, level) ? wall.back() : LidVertex(shell, edge_m, 1)};
     if (level < 2) lid.push_back(LidVertex(shell, edge_m, 0.75));
     lid.push_back(LidVertex(shell, edge_m, 0));
 

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <map>
 #include <memory>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "core/pose.h"
 #include "map/map.h"
@@ -47,29 +49,24 @@ class SignalBuilder {
     const double low_m =
         half_m + (given_m <= kHighestPoleHeadM ? given_m : kPoleHeadHeightM);
     const double high_m = half_m + std::max(given_m, kArmHeadHeightM);
-    const double reach_m =
-        std::clamp(std::abs(signal_.t_m) - kArmShortfallM, 0.0, kLongestArmM);
-    const Vec3 tip_m(0, RoadSide() * reach_m, high_m + 0.15);
+    const Vec3 tip_m(0, ArmTipM(), high_m + 0.15);
 
     AddTube(MastModel(), {0, 0, -kFootingM}, {0, 0, high_m + 0.3},
             kMastRadiusM);
     AddTube(MastModel(), {0, 0, -kFootingM}, {0, 0, 0.5}, 2 * kMastRadiusM);
-    if (reach_m > kMastRadiusM)
+    if (std::abs(tip_m.y) > kMastRadiusM) {
       AddTube(MastModel(), {0, 0, high_m - 0.1}, tip_m, 0.075);
+    }
     AddFace(head, Tag::kTrafficLight, {0.09, 0, low_m}, Vec3(1), 0);
     AddFace(head, Tag::kTrafficLight, {0.04, tip_m.y, high_m}, Vec3(1), 1);
   }
 
-  void AddPedestrianLight() {
-    const double middle_m =
-        signal_.mount_height_m.value_or(kPlateHeightM) + 0.3;
-    AddTube(PostModel(), {0, 0, -kFootingM}, {0, 0, middle_m + 0.2},
-            kPostRadiusM);
-    AddFace(PedestrianHeadModel(), Tag::kTrafficLight,
-            {kPostRadiusM, 0, middle_m}, Vec3(1), 0);
+  // The next two hang from the mast of `host`, if there is one.
+  void AddPedestrianLight(const std::optional<SignalBuilder>& host) {
+    AddOnPost(PedestrianHeadModel(), Tag::kTrafficLight, Vec3(1), host);
   }
 
-  void AddSign(PlateModels& plates) {
+  void AddSign(PlateModels& plates, const std::optional<SignalBuilder>& host) {
     const Model*& plate = plates[{signal_.kind, signal_.speed_limit}];
     if (plate == nullptr) {
       plate = parts_.models
@@ -86,34 +83,62 @@ class SignalBuilder {
     const double height_m = blank && signal_.height_m > 0
                                 ? std::clamp(signal_.height_m, 0.2, 4.0)
                                 : width_m;
-    const double middle_m =
-        signal_.mount_height_m.value_or(kPlateHeightM) + height_m / 2;
-    AddTube(PostModel(), {0, 0, -kFootingM}, {0, 0, middle_m + 0.3 * height_m},
-            kPostRadiusM);
-    AddFace(*plate, Tag::kTrafficSign, {kPostRadiusM, 0, middle_m},
-            {1, width_m, height_m}, 0);
+    AddOnPost(*plate, Tag::kTrafficSign, {1, width_m, height_m}, host);
   }
 
  private:
-  // Whether the lanes it governs, or else its road, lie toward +y or -y.
-  double RoadSide() const {
+  // How far its traffic lies along +y, out to the far edge of the farthest lane
+  // that it governs, or else to its road's reference line.
+  double TrafficOffsetM() const {
     const auto across_m = [&](const Vec3& point_m) {
       return glm::dot(point_m - frame_.position_m, frame_.rotation[1]);
     };
-    double sum_m = 0;
+    if (signal_.lanes.empty()) {
+      return across_m(map::CrossSection(map_.roads()[signal_.road], signal_.s_m)
+                          .RoadPoint(0));
+    }
+    double offset_m = 0;
     for (const map::GovernedLane& governed : signal_.lanes) {
       const map::CrossSection cut(map_.roads()[governed.lane.road],
                                   governed.lane.section, governed.s_m);
       const map::Lane& lane = map_.network().lane(governed.lane);
-      sum_m +=
-          across_m(cut.RoadPoint((cut.InnerT(lane) + cut.OuterT(lane)) / 2));
+      for (const double t_m : {cut.InnerT(lane), cut.OuterT(lane)}) {
+        const double edge_m = across_m(cut.RoadPoint(t_m));
+        if (std::abs(edge_m) > std::abs(offset_m)) offset_m = edge_m;
+      }
     }
-    if (signal_.lanes.empty()) {
-      sum_m =
-          across_m(map::CrossSection(map_.roads()[signal_.road], signal_.s_m)
-                       .RoadPoint(0));
+    return offset_m;
+  }
+
+  // Where its arm ends along y.
+  double ArmTipM() const {
+    const double traffic_m = TrafficOffsetM();
+    // Inside a junction, t is measured from some turning road that passes by.
+    const bool in_junction = map_.roads()[signal_.road].junction >= 0;
+    const double lateral_m = std::abs(in_junction ? traffic_m : signal_.t_m);
+    return std::copysign(
+        std::clamp(lateral_m - kArmShortfallM, 0.0, kLongestArmM), traffic_m);
+  }
+
+  void AddOnPost(const Model& model, Tag tag, const Vec3& scale,
+                 const std::optional<SignalBuilder>& host) {
+    const Vec3 extent_m = scale * Vec3(model.levels[0].mesh.bounds_m.extent());
+    Vec3 at_m(0, 0,
+              signal_.mount_height_m.value_or(kPlateHeightM) + extent_m.z);
+    if (!host) {
+      AddTube(PostModel(), {0, 0, -kFootingM},
+              at_m + Vec3(0, 0, 0.6 * extent_m.z), kPostRadiusM);
+    } else {
+      // On a bracket, clear of the host's head and of its road.
+      const Vec3 busy = host->frame_.rotation *
+                        Vec3(1, std::copysign(1, host->TrafficOffsetM()), 0);
+      frame_.position_m = host->frame_.position_m;
+      const Vec3 root_m = at_m;
+      at_m.y =
+          -std::copysign(extent_m.y + 0.2, glm::dot(busy, frame_.rotation[1]));
+      AddTube(PostModel(), root_m, at_m, kPostRadiusM);
     }
-    return sum_m < 0 ? -1 : 1;
+    AddFace(model, tag, at_m + Vec3(kPostRadiusM, 0, 0), scale, 0);
   }
 
   // Both ends lie in the plane x = 0.
@@ -161,24 +186,64 @@ class SignalBuilder {
   Pose frame_;
 };
 
+// Finds the traffic light, if any, on whose mast another signal stands.
+class Masts {
+ public:
+  explicit Masts(const std::vector<map::Signal>& signals) : signals_(signals) {
+    for (int index = 0; index < std::ssize(signals); ++index) {
+      if (signals[index].kind != SignalKind::kTrafficLight) continue;
+      lights_.emplace(Cell(signals[index].foot_m), index);
+    }
+  }
+
+  std::optional<int> Under(const map::Signal& signal) const {
+    constexpr double kSameMastM = 0.4;
+    for (const double x_m : {-kSameMastM, kSameMastM}) {
+      for (const double y_m : {-kSameMastM, kSameMastM}) {
+        const auto light =
+            lights_.find(Cell(signal.foot_m + Vec3(x_m, y_m, 0)));
+        if (light != lights_.end() &&
+            glm::distance(signals_[light->second].foot_m, signal.foot_m) <
+                kSameMastM) {
+          return light->second;
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  static std::pair<double, double> Cell(const Vec3& point_m) {
+    return {std::floor(point_m.x), std::floor(point_m.y)};
+  }
+
+  const std::vector<map::Signal>& signals_;
+  std::map<std::pair<double, double>, int> lights_;
+};
+
 }  // namespace
 
 void AddSignals(const map::Map& map, SceneParts& parts) {
   PlateModels plates;
+  const Masts masts(map.signals());
   for (int index = 0; index < std::ssize(map.signals()); ++index) {
     SignalBuilder builder(map, index, parts);
+    std::optional<SignalBuilder> host;
+    if (const std::optional<int> light = masts.Under(map.signals()[index])) {
+      host.emplace(map, *light, parts);
+    }
     switch (map.signals()[index].kind) {
       case SignalKind::kTrafficLight:
         builder.AddTrafficLight();
         break;
       case SignalKind::kPedestrianLight:
-        builder.AddPedestrianLight();
+        builder.AddPedestrianLight(host);
         break;
       case SignalKind::kStop:
       case SignalKind::kYield:
       case SignalKind::kSpeedLimit:
       case SignalKind::kOtherSign:
-        builder.AddSign(plates);
+        builder.AddSign(plates, host);
         break;
       case SignalKind::kPaintedStop:
       case SignalKind::kPaintedStopLine:
