@@ -65,6 +65,7 @@ struct Signal {
   // From the foot to its lower edge. Unset where the file's height cannot be
   // that of a head or a plate, as in CARLA's towns.
   std::optional<double> mount_height_m;
+  bool fixed = false;  // Never moved: paint, or placed by coordinates.
   bool moved = false;  // It stood on a driving lane.
 
   // From its own validity and from references to it, without repeats.

@@ -2,6 +2,7 @@
 #define ROADLENS_MAP_PROFILE_H_
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 namespace roadlens::map {
@@ -15,6 +16,19 @@ const auto& RecordAt(const Records& records, double s_m) {
                [](double s, const auto& record) { return s < record.s_m; }) -
            1);
 }
+
+// The start of the first of `records` after `s_m`, or `limit_m` if that is
+// sooner.
+template <class Records>
+double NextStart(const Records& records, double s_m, double limit_m) {
+  const auto next = std::partition_point(
+      records.begin(), records.end(),
+      [s_m](const auto& record) { return record.s_m <= s_m; });
+  return next == records.end() ? limit_m : std::min(next->s_m, limit_m);
+}
+
+// The bisections that find one crossing of a cubic.
+inline constexpr int kCrossingSteps = 64;
 
 // a + b x + c x^2 + d x^3, where x = s - s_m.
 struct Cubic {

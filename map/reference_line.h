@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "core/vector.h"
+#include "map/budget.h"
+#include "map/enclosure.h"
 #include "map/profile.h"
 
 namespace roadlens::map {
@@ -32,6 +34,41 @@ struct Geometry {
   std::vector<Knot> knots;    // Spirals and cubics; the last is the end.
   double quadrature_error_m = 0;
 };
+
+// Completes a spiral: makes its knots. Returns false if `ledger` refuses.
+[[nodiscard]] bool PrepareSpiral(Geometry& spiral, BuildLedger& ledger);
+// Completes a cubic whose parameter runs from 0 to `end_p`: makes its knots,
+// and sets its speed so that length_m of s covers all of it.
+[[nodiscard]] bool PrepareCubic(Geometry& cubic, double end_p,
+                                BuildLedger& ledger);
+
+// The cost of one FrameAt.
+int FrameTerms(const Geometry& geometry);
+
+struct Frame {
+  Vec2 point_m;
+  Vec2 tangent;           // A unit vector.
+  double turn_rate = 0;   // Of the heading, per metre of s.
+  double turn_accel = 0;  // Its derivative.
+
+  Vec2 normal() const { return {-tangent.y, tangent.x}; }
+};
+
+// `s_m` must be within the geometry.
+Frame FrameAt(const Geometry& geometry, double s_m);
+
+// What holds for every s in a range. The errors are those of FrameAt.
+struct FrameEnclosure {
+  double point_error_m = 0;
+  double tangent_error = 0;
+  Enclosure speed;
+  Enclosure turn_rate;
+  Enclosure turn_accel;
+};
+
+// Not finite if the range may hold a cusp.
+FrameEnclosure EncloseFrame(const Geometry& geometry, double from_m,
+                            double to_m);
 
 }  // namespace roadlens::map
 

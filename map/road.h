@@ -6,7 +6,6 @@
 // reference line. Lists of records are sorted by strictly increasing s_m, and
 // each record lasts until the next.
 
-#include <cstdlib>
 #include <optional>
 #include <string>
 #include <vector>
@@ -96,7 +95,7 @@ struct Lane {
   // The file's own word in lower case, which tells apart the types that CARLA
   // calls none: "curb", "walking", "bus", "connectingramp" and so on.
   std::string type_name;
-  bool level = false;  // Kept out of the superelevation.
+  bool level = false;  // Kept out of superelevation and shape.
   Profile width_m;     // Never negative. Also set for border-only lanes.
   Profile outer_t_m;   // The outer border, with the lane offset.
   std::vector<LaneHeight> heights;
@@ -113,6 +112,9 @@ struct Section {
   // From the rightmost to the leftmost, by increasing id. The centre lane,
   // id 0, is always there; it has marks but no width.
   std::vector<Lane> lanes;
+  // The id of the innermost level lane on each side; zero if there is none.
+  int first_level_left = 0;
+  int first_level_right = 0;
 
   // Null if there is none.
   const Lane* FindLane(int id) const;

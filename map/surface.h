@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/vector.h"
+#include "map/box.h"
 #include "map/road.h"
 
 namespace roadlens::map {
@@ -50,8 +51,9 @@ class CrossSection {
   Vec3 DrawnNormal(const Lane& lane, double t_m) const;
 
  private:
-  Vec3 Point(double t_m, double height_m) const;
+  Vec3 Point(double t_m, double height_m, bool level) const;
   double ShapeHeight(double t_m) const;
+  void Evaluate();
 
   const Road* road_;
   const Section* section_;
@@ -59,14 +61,17 @@ class CrossSection {
   double record_s_m_;  // Picks the records.
   Vec2 origin_m_;      // These two are in OpenDRIVE's frame.
   Vec2 tangent_;
-  double speed_;
-  double turn_rate_;
   double elevation_m_;
   double cos_roll_ = 1;
   double sin_roll_ = 0;
-  double level_right_t_m_;  // Superelevation acts between these.
-  double level_left_t_m_;
+  double level_right_t_m_ = -kInfinity;  // Superelevation acts between these.
+  double level_left_t_m_ = kInfinity;
 };
+
+// The first s after `s_m`, up to the section's end, where a record that shapes
+// `lane` starts.
+double NextBreakpoint(const Road& road, const Section& section,
+                      const Lane& lane, double s_m);
 
 // The section's two ends and every s between them where a geometry, elevation,
 // superelevation, shape, offset, width or height record starts, in increasing

@@ -1,0 +1,32 @@
+#include "map/lane_type.h"
+
+#include <bit>
+
+#include "absl/strings/match.h"
+
+namespace roadlens::map {
+namespace {
+
+// By bit.
+constexpr absl::string_view kNames[] = {
+    "none",     "driving",    "stop",     "shoulder",      "biking", "sidewalk",
+    "border",   "restricted", "parking",  "bidirectional", "median", "special1",
+    "special2", "special3",   "roadworks", "tram",         "rail",   "entry",
+    "exit",     "offramp",    "onramp"};
+
+}  // namespace
+
+std::optional<LaneType> LaneTypeFromName(absl::string_view name) {
+  for (size_t bit = 0; bit < std::size(kNames); ++bit) {
+    if (absl::EqualsIgnoreCase(name, kNames[bit])) {
+      return static_cast<LaneType>(1 << bit);
+    }
+  }
+  return std::nullopt;
+}
+
+absl::string_view LaneTypeName(LaneType type) {
+  return kNames[std::countr_zero(LaneMask{type})];
+}
+
+}  // namespace roadlens::map

@@ -1,0 +1,237 @@
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_format.h"
+#include "map/carla_order.h"
+#include "map/quote.h"
+#include "map/read_parts.h"
+
+namespace roadlens::map {
+namespace {
+
+using IdIndex = absl::flat_hash_map<absl::string_view, int>;
+
+int Find(const IdIndex& index, absl::string_view id) {
+  const auto found = index.find(id);
+  return found == index.end() ? -1 : found->second;
+}
+
+class Linker {
+ public:
+  Linker(Source& source, Network& network)
+      : source_(source), network_(network), roads_(network.roads) {
+    for (const Road& road : roads_) {
+      road_ids_.emplace(road.id, static_cast<int>(road_ids_.size()));
+    }
+  }
+
+  void ListJunctions(Node root);
+  void LinkRoad(Node node, int index);
+  void ReadConnections();
+  void LinkLanes(std::span<const LaneExit> exits);
+  void InvertSuccessors();
+
+ private:
+  RoadLink ReadRoadLink(Node node);
+  void ReadConnection(Node node, int junction);
+  void Enter(LaneRef from, int road, int lane);
+  void Join(LaneRef from, LaneRef to);
+  std::optional<LaneRef> ExitInto(int junction, int road, int lane) const;
+
+  Source& source_;
+  Network& network_;
+  std::vector<Road>& roads_;
+  IdIndex road_ids_;
+  IdIndex junction_ids_;
+  std::vector<Node> junction_nodes_;
+  absl::flat_hash_set<std::tuple<int, int, int, int, int, int>> joined_;
+};
+
+Lane& MutableLane(std::vector<Road>& roads, LaneRef ref) {
+  Section& section = roads[ref.road].sections[ref.section];
+  return section.lanes[section.FindLane(ref.lane) - section.lanes.data()];
+}
+
+int EndSection(const Road& road, bool at_end) {
+  return at_end ? static_cast<int>(road.sections.size()) - 1 : 0;
+}
+
+void Linker::ListJunctions(Node root) {
+  for (const Node node : root.children("junction")) {
+    if (!source_.Record()) return;
+    const absl::string_view id = source_.Id(node, "id");
+    const int index = static_cast<int>(junction_nodes_.size());
+    if (!junction_ids_.emplace(id, index).second) {
+      source_.Refuse(node, "id", "an id that no other junction has");
+    }
+    junction_nodes_.push_back(node);
+    network_.junctions.push_back({.id = std::string(id),
+                                  .name = std::string(Text(node, "name")),
+                                  .direct = Lower(node, "type") == "direct"});
+  }
+}
+
+RoadLink Linker::ReadRoadLink(Node node) {
+  if (!node || !source_.Record()) return {};
+  const absl::string_view id = Text(node, "elementId");
+  const std::string type = Lower(node, "elementType");
+  RoadLink link = {.at_end = Lower(node, "contactPoint") == "end"};
+  if (type != "junction") link.road = Find(road_ids_, id);
+  if (type != "road" && link.road < 0) link.junction = Find(junction_ids_, id);
+  if (link.road < 0 && link.junction < 0) {
+    source_.NoteRepair(absl::StrFormat(
+        "%s %s %s does not exist; link dropped", node.name(),
+        type == "junction" ? "junction" : "road", Quote(id)));
+  }
+  return link;
+}
+
+void Linker::LinkRoad(Node node, int index) {
+  Road& road = roads_[index];
+  source_.EnterRoad(road.id);
+  road.predecessor = ReadRoadLink(node.child("link").child("predecessor"));
+  road.successor = ReadRoadLink(node.child("link").child("successor"));
+  const absl::string_view junction = Text(node, "junction");
+  if (junction.empty() || junction == "-1") return;
+  road.junction = Find(junction_ids_, junction);
+  if (road.junction >= 0) {
+    network_.junctions[road.junction].roads.push_back(index);
+  } else {
+    source_.NoteRepair(absl::StrFormat(
+        "junction %s does not exist; read as a plain road", Quote(junction)));
+  }
+}
+
+void Linker::Join(LaneRef from, LaneRef to) {
+  if (!source_.Steps(1)) return;
+  if (to.lane == 0 || network_.section(to).FindLane(to.lane) == nullptr) {
+    source_.EnterRoad(roads_[from.road].id);
+    source_.EnterLane(from.section, from.lane);
+    source_.NoteRepair(absl::StrFormat(
+        "links to lane %d of road %s, which does not exist; link dropped",
+        to.lane, Quote(roads_[to.road].id)));
+  } else if (joined_
+                 .emplace(from.road, from.section, from.lane, to.road,
+                          to.section, to.lane)
+                 .second) {
+    MutableLane(roads_, from).successors.push_back(to);
+  }
+}
+
+// As in CARLA, a lane is entered where its traffic starts.
+void Linker::Enter(LaneRef from, int road, int lane) {
+  const Road& target = roads_[road];
+  Join(from, {road, EndSection(target, !target.RunsWithS(lane)), lane});
+}
+
+// That lane at the end of its road, if its traffic runs into `junction`.
+std::optional<LaneRef> Linker::ExitInto(int junction, int road, int lane) const {
+  const bool forward = roads_[road].RunsWithS(lane);
+  const RoadLink& link =
+      forward ? roads_[road].successor : roads_[road].predecessor;
+  const LaneRef ref = {road, EndSection(roads_[road], forward), lane};
+  if (link.junction != junction || lane == 0 ||
+      network_.section(ref).FindLane(lane) == nullptr) {
+    return std::nullopt;
+  }
+  return ref;
+}
+
+void Linker::ReadConnection(Node node, int index) {
+  Junction& junction = network_.junctions[index];
+  const absl::string_view incoming = Text(node, "incomingRoad");
+  const absl::string_view connecting =
+      Text(node, node.attribute("linkedRoad") ? "linkedRoad" : "connectingRoad");
+  Connection connection = {Find(road_ids_, incoming), Find(road_ids_, connecting),
+                           Lower(node, "contactPoint") == "end"};
+  source_.EnterRoad("");
+  if (connection.incoming_road < 0 || connection.connecting_road < 0) {
+    const int known =
+        std::max(connection.incoming_road, connection.connecting_road);
+    if (known >= 0) source_.EnterRoad(roads_[known].id);
+    source_.NoteRepair(absl::StrFormat(
+        "junction %s connects road %s, which does not exist; connection dropped",
+        Quote(junction.id),
+        Quote(connection.incoming_road < 0 ? incoming : connecting)));
+    return;
+  }
+  for (const Node link : node.children("laneLink")) {
+    if (!source_.Record()) return;
+    source_.EnterRoad(incoming);
+    const int from = source_.Integer(link, "from");
+    const int to = source_.Integer(link, "to");
+    connection.lane_links.emplace_back(from, to);
+    if (const auto exit = ExitInto(index, connection.incoming_road, from)) {
+      Enter(*exit, connection.connecting_road, to);
+    } else if (junction.direct) {
+      // One connection of a direct junction serves both directions.
+      if (const auto back = ExitInto(index, connection.connecting_road, to)) {
+        Enter(*back, connection.incoming_road, from);
+      }
+    }
+  }
+  junction.connections.push_back(std::move(connection));
+}
+
+void Linker::ReadConnections() {
+  for (size_t i = 0; i < junction_nodes_.size(); ++i) {
+    std::vector<Node> nodes;
+    std::vector<absl::string_view> ids;
+    for (const Node node : junction_nodes_[i].children("connection")) {
+      if (!source_.Record()) return;
+      nodes.push_back(node);
+      ids.push_back(Text(node, "id"));
+    }
+    if (!source_.Steps(ids.size() * std::bit_width(ids.size()))) return;
+    for (const int j : CarlaOrder(ids)) {
+      ReadConnection(nodes[j], static_cast<int>(i));
+    }
+  }
+}
+
+void Linker::LinkLanes(std::span<const LaneExit> exits) {
+  for (const auto& [from, to_lane] : exits) {
+    const Road& road = roads_[from.road];
+    const bool forward = road.RunsWithS(from.lane);
+    const RoadLink& link = forward ? road.successor : road.predecessor;
+    if (from.section != EndSection(road, forward)) {
+      Join(from, {from.road, from.section + (forward ? 1 : -1), to_lane});
+    } else if (link.road >= 0) {
+      Enter(from, link.road, to_lane);
+    }
+  }
+}
+
+void Linker::InvertSuccessors() {
+  std::vector<absl::string_view> ids;
+  for (const Road& road : roads_) ids.push_back(road.id);
+  if (!source_.Steps(ids.size() * std::bit_width(ids.size()) + joined_.size())) {
+    return;
+  }
+  for (const int road : CarlaOrder(ids)) {
+    int index = 0;
+    for (const Section& section : roads_[road].sections) {
+      for (const Lane& lane : section.lanes) {
+        for (const LaneRef next : lane.successors) {
+          MutableLane(roads_, next).predecessors.push_back({road, index, lane.id});
+        }
+      }
+      ++index;
+    }
+  }
+}
+
+}  // namespace
+
+void ReadLinks(Source& source, Node root, std::span<const Node> nodes,
+               std::span<const LaneExit> exits, Network& network) {
+  Linker linker(source, network);
+  linker.ListJunctions(root);
+  for (size_t i = 0; i < nodes.size() && source.ok(); ++i) {
+    linker.LinkRoad(nodes[i], static_cast<int>(i));
+  }
+  linker.ReadConnections();
+  linker.LinkLanes(exits);
+  linker.InvertSuccessors();
+  source.EnterRoad("");
+}
+
+}  // namespace roadlens::map

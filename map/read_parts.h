@@ -1,0 +1,47 @@
+#ifndef ROADLENS_MAP_READ_PARTS_H_
+#define ROADLENS_MAP_READ_PARTS_H_
+
+// The parts of ReadOpenDrive. Each reports faults to its Source.
+
+#include <span>
+#include <vector>
+
+#include "map/network.h"
+#include "map/source.h"
+
+namespace roadlens::map {
+
+// Where a lane's traffic goes, as the file says it.
+struct LaneExit {
+  LaneRef from;
+  int to_lane = 0;
+};
+
+// A point of the file in OpenDRIVE's frame, with the header's offset applied.
+Vec3 ApplyOffset(const Header& header, const Vec3& point_m);
+
+// Sets the road's geometries and length.
+void ReadPlanView(Source& source, Node node, const Header& header, Road& road);
+
+// Sets the road's lane offset and sections, and appends its lanes' exits.
+void ReadLanes(Source& source, Node node, int road_index, Road& road,
+               std::vector<LaneExit>& exits);
+
+// The marks of the <lane> `node` within `section`. Offsets count from
+// `base_s_m`. `shared` is as for Source::Tidy.
+std::vector<Mark> ReadMarks(Source& source, Node node, int lane_id,
+                            double base_s_m, const Section& section,
+                            bool shared);
+
+// These need all the roads, with `nodes` holding the element of each.
+// Reads the junctions, and joins roads and lanes.
+void ReadLinks(Source& source, Node root, std::span<const Node> nodes,
+               std::span<const LaneExit> exits, Network& network);
+// Reads signals and controllers. It needs the junctions too.
+void ReadSignals(Source& source, Node root, std::span<const Node> nodes,
+                 Network& network);
+void ReadObjects(Source& source, std::span<const Node> nodes, Network& network);
+
+}  // namespace roadlens::map
+
+#endif  // ROADLENS_MAP_READ_PARTS_H_

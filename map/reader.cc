@@ -1,0 +1,173 @@
+#include "map/reader.h"
+
+#include <cmath>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "map/read_parts.h"
+
+namespace roadlens::map {
+namespace {
+
+Header ReadHeader(Source& source, Node node) {
+  Header header;
+  if (!node) {
+    source.NoteRepair("the file has no header; read as OpenDRIVE 1.4");
+    return header;
+  }
+  header.rev_major = node.attribute("revMajor").as_int(header.rev_major);
+  header.rev_minor = node.attribute("revMinor").as_int(header.rev_minor);
+  header.name = std::string(Text(node, "name"));
+  header.vendor = std::string(Text(node, "vendor"));
+  header.geo_reference =
+      std::string(absl::StripAsciiWhitespace(node.child_value("geoReference")));
+  if (const Node offset = node.child("offset")) {
+    header.offset_m = {source.Distance(offset, "x"), source.Distance(offset, "y"),
+                       source.Distance(offset, "z")};
+    header.offset_heading_rad = source.Distance(offset, "hdg");
+  }
+  return header;
+}
+
+void ReadShapes(Source& source, Node lateral, Road& road) {
+  struct Entry {
+    double s_m;
+    Cubic over_t;
+  };
+  std::vector<Entry> entries;
+  for (const Node node : lateral.children("shape")) {
+    if (!source.Record()) return;
+    entries.push_back({source.Distance(node, "s"),
+                       source.Coefficients(node, source.Distance(node, "t"))});
+    const Cubic& over_t = entries.back().over_t;
+    if (!(over_t.Magnitude(over_t.s_m + 1) <= kMaxDistanceM)) {
+      source.Fail(node, "shape has coefficients over 1e8");
+    }
+  }
+  source.Sort(entries, "shape");
+  for (const Entry& entry : entries) {
+    if (road.shapes.empty() || road.shapes.back().s_m != entry.s_m) {
+      road.shapes.push_back({entry.s_m});
+    }
+    road.shapes.back().height_m.pieces.push_back(entry.over_t);
+  }
+  for (Shape& shape : road.shapes) {
+    std::vector<Cubic>& pieces = shape.height_m.pieces;
+    source.Tidy(pieces, "shape's t", -kInfinity, kInfinity);
+    // To the right of the first record, its first height holds.
+    pieces.insert(pieces.begin(), {-2 * kMaxDistanceM, pieces[0].a});
+  }
+}
+
+void ReadHeights(Source& source, Node node, const Header& header, Road& road) {
+  road.elevation_m =
+      source.ReadProfile(node.child("elevationProfile"),
+                         {.name = "elevation", .to_m = road.length_m});
+  if (header.offset_m.z != 0) {
+    if (road.elevation_m.pieces.empty()) road.elevation_m.pieces.emplace_back();
+    for (Cubic& piece : road.elevation_m.pieces) piece.a += header.offset_m.z;
+  }
+  const Node lateral = node.child("lateralProfile");
+  road.superelevation_rad = source.ReadProfile(
+      lateral,
+      {.name = "superelevation", .to_m = road.length_m, .zero_before = true});
+  ReadShapes(source, lateral, road);
+}
+
+void ReadTypes(Source& source, Node node, Road& road) {
+  for (const Node type : node.children("type")) {
+    if (!source.Record()) return;
+    road.types.push_back({source.Distance(type, "s"), Lower(type, "type"),
+                          ReadSpeed(source, type.child("speed"))});
+  }
+  source.Tidy(road.types, "type", 0, road.length_m);
+}
+
+std::vector<Structure> ReadStructures(Source& source, Node objects,
+                                      const char* name, const Road& road) {
+  std::vector<Structure> structures;
+  for (const Node node : objects.children(name)) {
+    if (!source.Record()) break;
+    const double s_m = source.RoadS(node, road);
+    const double end_m =
+        source.Distance(node, "s") + source.Distance(node, "length");
+    structures.push_back({std::string(Text(node, "id")), Lower(node, "type"),
+                          s_m, std::clamp(end_m, s_m, road.length_m)});
+  }
+  source.Sort(structures, name);
+  return structures;
+}
+
+void ReadRoad(Source& source, Node node, Network& network,
+              std::vector<LaneExit>& exits) {
+  const int index = static_cast<int>(network.roads.size());
+  Road& road = network.roads.emplace_back();
+  road.id = std::string(Text(node, "id"));
+  road.name = std::string(Text(node, "name"));
+  road.left_hand_traffic = Lower(node, "rule") == "lht";
+  ReadPlanView(source, node, network.header, road);
+  ReadHeights(source, node, network.header, road);
+  ReadTypes(source, node, road);
+  ReadLanes(source, node.child("lanes"), index, road, exits);
+  road.tunnels = ReadStructures(source, node.child("objects"), "tunnel", road);
+  road.bridges = ReadStructures(source, node.child("objects"), "bridge", road);
+}
+
+bool HasDrivingLane(const Network& network) {
+  for (const Road& road : network.roads) {
+    for (const Section& section : road.sections) {
+      for (const Lane& lane : section.lanes) {
+        if (lane.type == kLaneDriving) return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Vec3 ApplyOffset(const Header& header, const Vec3& point_m) {
+  const double cos = std::cos(header.offset_heading_rad);
+  const double sin = std::sin(header.offset_heading_rad);
+  return header.offset_m + Vec3(cos * point_m.x - sin * point_m.y,
+                                sin * point_m.x + cos * point_m.y, point_m.z);
+}
+
+absl::StatusOr<Network> ReadOpenDrive(absl::string_view xodr,
+                                      BuildLedger& ledger) {
+  Network network;
+  Source source(xodr, ledger, network.repairs);
+  const Node root = source.Parse();
+  if (!source.ok()) return source.status();
+  network.header = ReadHeader(source, root.child("header"));
+
+  std::vector<Node> nodes;
+  absl::flat_hash_set<absl::string_view> ids;
+  for (const Node node : root.children("road")) {
+    if (!source.Record()) return source.status();
+    if (!ids.insert(source.Id(node, "id")).second) {
+      source.Refuse(node, "id", "an id that no other road has");
+    }
+    nodes.push_back(node);
+  }
+  if (nodes.empty()) source.Fail(root, "the map has no roads");
+  network.roads.reserve(nodes.size());
+  std::vector<LaneExit> exits;
+  for (const Node node : nodes) {
+    if (!source.ok()) return source.status();
+    source.EnterRoad(Text(node, "id"));
+    ReadRoad(source, node, network, exits);
+  }
+  source.EnterRoad("");
+  if (source.ok() && !HasDrivingLane(network)) {
+    source.NoteRepair("the map has no driving lane, and so no spawn points");
+  }
+  if (source.ok()) ReadLinks(source, root, nodes, exits, network);
+  if (source.ok()) ReadSignals(source, root, nodes, network);
+  if (source.ok()) ReadObjects(source, nodes, network);
+  if (!source.ok()) return source.status();
+  return network;
+}
+
+}  // namespace roadlens::map

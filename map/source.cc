@@ -1,0 +1,264 @@
+#include "map/source.h"
+
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
+#include "map/quote.h"
+
+namespace roadlens::map {
+namespace {
+
+constexpr size_t kBytesPerStep = 64;
+constexpr size_t kMaxIdBytes = 256;
+// A profile that starts less late than this was meant to start on time.
+constexpr double kHairM = 1e-3;
+
+}  // namespace
+
+Node Source::Parse() {
+  if (!Steps(1 + text_.size() / kBytesPerStep)) return {};
+  const pugi::xml_parse_result result =
+      document_.load_buffer(text_.data(), text_.size());
+  encoding_ = result.encoding;
+  if (!result) {
+    status_ = absl::InvalidArgumentError(
+        absl::StrFormat("line %d: the map is not well-formed XML: %s",
+                        LineAt(result.offset), result.description()));
+    return {};
+  }
+  const Node root = document_.document_element();
+  if (absl::string_view(root.name()) != "OpenDRIVE") {
+    Fail(root, absl::StrCat("the root element is ", Quote(root.name()),
+                            "; expected \"OpenDRIVE\""));
+  }
+  return root;
+}
+
+int Source::LineAt(ptrdiff_t offset) const {
+  // pugixml's offsets count the bytes of its UTF-8 copy.
+  const bool big = encoding_ == pugi::encoding_utf16_be;
+  const bool wide = big || encoding_ == pugi::encoding_utf16_le;
+  const size_t unit = wide ? 2 : 1;
+  const auto byte = [&](size_t i) { return static_cast<uint8_t>(text_[i]); };
+  int line = 1;
+  for (size_t i = 0; i + unit <= text_.size() && offset > 0; i += unit) {
+    const int code = wide ? byte(i + big) | byte(i + !big) << 8 : byte(i);
+    line += code == '\n';
+    const bool surrogate = (code & 0xf800) == 0xd800;
+    offset -= encoding_ == pugi::encoding_utf8
+                  ? 1
+                  : 1 + (code >= 0x80) + (code >= 0x800 && !surrogate);
+  }
+  return line;
+}
+
+void Source::EnterRoad(absl::string_view id) {
+  road_id_ = std::string(id);
+  lane_.reset();
+}
+
+void Source::EnterLane(int section, int lane) { lane_.emplace(section, lane); }
+
+std::string Source::LanePlace() const {
+  return absl::StrFormat("section %d, lane %d", lane_->first, lane_->second);
+}
+
+void Source::Fail(Node node, absl::string_view message) {
+  if (!ok()) return;
+  std::string place = absl::StrCat("line ", LineAt(node.offset_debug()));
+  if (!road_id_.empty()) absl::StrAppend(&place, ", road ", Quote(road_id_));
+  if (lane_) absl::StrAppend(&place, ", ", LanePlace());
+  status_ = absl::InvalidArgumentError(absl::StrCat(place, ": ", message));
+}
+
+void Source::Refuse(Node node, const char* field, absl::string_view expected) {
+  if (!ok()) return;
+  const pugi::xml_attribute attribute = node.attribute(field);
+  Fail(node, absl::StrFormat("%s.%s is %s; expected %s", node.name(), field,
+                             attribute ? Quote(attribute.value()) : "missing",
+                             expected));
+}
+
+void Source::NoteRepair(absl::string_view message) {
+  if (!Steps(1)) return;
+  repairs_.push_back({road_id_, lane_ ? absl::StrCat(LanePlace(), ": ", message)
+                                      : std::string(message)});
+}
+
+void Source::NoteRecord(const char* name, double s_m, const char* what) {
+  NoteRepair(absl::StrFormat("%s at s = %.10g %s", name, s_m, what));
+}
+
+double Source::Number(Node node, const char* field) {
+  const std::optional<double> number = ParseNumber(Text(node, field));
+  if (!number) Refuse(node, field, "a finite number");
+  return number.value_or(0);
+}
+
+double Source::Distance(Node node, const char* field) {
+  const double number = Number(node, field);
+  if (std::abs(number) <= kMaxDistanceM) return number;
+  Refuse(node, field, "a number from -1e8 to 1e8");
+  return 0;
+}
+
+double Source::Distance(Node node, const char* field, double fallback) {
+  return Text(node, field).empty() ? fallback : Distance(node, field);
+}
+
+int Source::Integer(Node node, const char* field) {
+  const std::optional<double> number = ParseNumber(Text(node, field));
+  if (number && std::abs(*number) <= 1e9 && *number == std::floor(*number)) {
+    return static_cast<int>(*number);
+  }
+  Refuse(node, field, "a whole number");
+  return 0;
+}
+
+absl::string_view Source::Id(Node node, const char* field) {
+  const absl::string_view id = Text(node, field);
+  if (!id.empty() && id.size() <= kMaxIdBytes) return id;
+  Refuse(node, field, "an id of 1 to 256 bytes");
+  return {};
+}
+
+Cubic Source::Coefficients(Node node, double s_m) {
+  return {s_m, Number(node, "a"), Number(node, "b"), Number(node, "c"),
+          Number(node, "d")};
+}
+
+double Source::RoadS(Node node, const Road& road) {
+  const double s_m = Distance(node, "s");
+  const double inside_m = std::clamp(s_m, 0.0, road.length_m);
+  if (std::abs(s_m - inside_m) > kRoundingM) {
+    NoteRecord(node.name(), s_m, "is off the road; moved to the nearer end");
+  }
+  return inside_m;
+}
+
+Profile Source::ReadProfile(Node parent, const ProfileSpec& spec) {
+  struct Entry : Cubic {
+    Node node;
+  };
+  std::vector<Entry> entries;
+  for (const Node node : parent.children(spec.name)) {
+    if (!Record()) return {};
+    const double s_m = spec.base_s_m + Distance(node, spec.start_field);
+    entries.push_back({Coefficients(node, s_m), node});
+  }
+  Tidy(entries, spec.name, spec.from_m, spec.to_m, spec.shared);
+  if (entries.empty() || !ok()) return {};
+
+  Profile profile;
+  profile.pieces.reserve(entries.size());
+  const double late_m = entries[0].s_m - spec.from_m;
+  if (late_m > 0) {
+    const bool zero = spec.zero_before && late_m > kHairM;
+    profile.pieces.push_back({spec.from_m, zero ? 0 : entries[0].a});
+    if (late_m > kRoundingM) {
+      NoteRecord(spec.name, entries[0].s_m,
+                 zero ? "starts late; zero is used before it"
+                      : "starts late; its first value is used before it");
+    }
+  }
+  for (size_t i = 0; i < entries.size(); ++i) {
+    const Cubic& piece = entries[i];
+    const double end_m = i + 1 < entries.size() ? entries[i + 1].s_m : spec.to_m;
+    if (!(piece.Magnitude(std::max(end_m, piece.s_m)) <= kMaxDistanceM)) {
+      Fail(entries[i].node,
+           absl::StrFormat("%s has a, b, c, d = %g, %g, %g, %g; expected terms "
+                           "that stay within 1e8",
+                           spec.name, piece.a, piece.b, piece.c, piece.d));
+    }
+    // Writers often repeat a constant at every geometry.
+    const Cubic* last = profile.pieces.empty() ? nullptr : &profile.pieces.back();
+    const auto constant = [](const Cubic& f) {
+      return f.b == 0 && f.c == 0 && f.d == 0;
+    };
+    if (last && last->a == piece.a && constant(*last) && constant(piece)) {
+      continue;
+    }
+    profile.pieces.push_back(piece);
+  }
+  return profile;
+}
+
+absl::string_view Text(Node node, const char* field) {
+  return absl::StripAsciiWhitespace(node.attribute(field).value());
+}
+
+std::string Lower(Node node, const char* field) {
+  return absl::AsciiStrToLower(Text(node, field));
+}
+
+bool Flag(Node node, const char* field) {
+  return node.attribute(field).as_bool();
+}
+
+uint64_t SizeInSteps(Node node) {
+  uint64_t steps = 0;
+  const auto add = [&](Node part) {
+    ++steps;
+    for (const pugi::xml_attribute attribute : part.attributes()) {
+      steps += 1 + std::strlen(attribute.value()) / kBytesPerStep;
+    }
+    return false;
+  };
+  add(node);
+  node.find_node(add);
+  return steps;
+}
+
+std::optional<double> ParseNumber(absl::string_view text) {
+  if (!absl::StartsWith(text, "+-")) absl::ConsumePrefix(&text, "+");
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc() || stop != end || !std::isfinite(number)) {
+    return std::nullopt;
+  }
+  return number;
+}
+
+MarkColor ReadColor(Node node, MarkColor fallback) {
+  // In MarkColor's order.
+  constexpr absl::string_view kNames[] = {"white",  "blue",   "green",
+                                          "red",    "yellow", "other",
+                                          "orange", "violet", "black"};
+  const std::string name = Lower(node, "color");
+  if (name.empty()) return fallback;
+  if (name == "standard") return MarkColor::kWhite;
+  const auto* found = std::ranges::find(kNames, name);
+  return found == std::end(kNames) ? MarkColor::kOther
+                                   : static_cast<MarkColor>(found - kNames);
+}
+
+std::optional<double> ReadSpeed(Source& source, Node node) {
+  const std::string max = Lower(node, "max");
+  if (!node || max == "no limit" || max == "undefined") return std::nullopt;
+  const double speed = source.Number(node, "max");
+  const std::string unit = Lower(node, "unit");
+  if (unit == "km/h") return speed / 3.6;
+  if (unit == "mph") return speed * 0.44704;
+  if (!unit.empty() && unit != "m/s") {
+    source.Refuse(node, "unit", "m/s, km/h or mph");
+  }
+  return speed;
+}
+
+std::string Handles::Take(const std::string& id) {
+  std::string handle = id;
+  // A file may itself use "id#2".
+  while (!uses_.try_emplace(handle, 1).second) {
+    handle = absl::StrCat(id, "#", ++uses_[id]);
+  }
+  return handle;
+}
+
+}  // namespace roadlens::map
