@@ -37,7 +37,7 @@ class Ledger {
   // Spends `amount`, or spends nothing and returns false.
   [[nodiscard]] bool Charge(Counter counter, uint64_t amount = 1) {
     if (!ok()) return false;
-    if (amount > static_cast<uint64_t>(limits_.*counter - spent_.*counter)) {
+    if (amount > static_cast<uint64_t>(Left(counter))) {
       refused_ = counter;
       return false;
     }
@@ -61,6 +61,9 @@ class Ledger {
 
   bool ok() const { return refused_ == nullptr; }
   const Work& spent() const { return spent_; }
+  int64_t Left(Counter counter) const {
+    return limits_.*counter - spent_.*counter;
+  }
 
   // Says which limit refused, if one has.
   absl::Status status() const {

@@ -57,6 +57,9 @@ inline constexpr QueryWork kDefaultQueryBudget = {.candidates = 1 << 12,
                                                   .queue_entries = 1 << 18,
                                                   .steps = 1 << 22};
 
+inline constexpr QueryWork kUnlimitedQuery = {INT64_MAX, INT64_MAX, INT64_MAX,
+                                              INT64_MAX, INT64_MAX, INT64_MAX};
+
 using BuildLedger = Ledger<BuildWork>;
 using QueryLedger = Ledger<QueryWork>;
 

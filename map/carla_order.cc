@@ -13,9 +13,9 @@ namespace roadlens::map {
 // list, each new key to the front of its bucket, and a full table is inserted
 // afresh into the next larger one.
 std::vector<int> CarlaOrder(std::span<const absl::string_view> ids) {
-  constexpr size_t kBucketCounts[] = {13,    29,    59,     127,    257,   541,
-                                      1109,  2357,  5087,   10273,  20753, 42043,
-                                      85229, 172933, 351061, 712697};
+  constexpr size_t kBucketCounts[] = {
+      13,   29,    59,    127,   257,   541,    1109,   2357,
+      5087, 10273, 20753, 42043, 85229, 172933, 351061, 712697};
   std::vector<int> order(ids.size());
   std::iota(order.begin(), order.end(), 0);
   std::vector<uint32_t> keys(ids.size());

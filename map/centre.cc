@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
+#include "core/check.h"
 #include "map/box.h"
 #include "map/jet.h"
-#include "map/quote.h"
 
 namespace roadlens::map {
 namespace {
@@ -40,7 +40,8 @@ struct CentrePiece::Offsets {
 
 const Profile* LevelFrom(const Section& section, int lane_id) {
   const int side = lane_id > 0 ? 1 : -1;
-  const int id = side > 0 ? section.first_level_left : section.first_level_right;
+  const int id =
+      side > 0 ? section.first_level_left : section.first_level_right;
   return id == 0 ? nullptr : &Section::Inner(*section.FindLane(id)).outer_t_m;
 }
 
@@ -76,17 +77,20 @@ CentrePiece::CentrePiece(const Road& road, const Section& section,
   if (roll_rad.IsZero() && road.shapes.empty()) return;
   terms_ += kBankingTerms;
   banking_ = std::make_unique<Banking>(Banking{roll_rad, lane.level});
-  double t_m = outer_t_m_.At(s_m) - side_ / 2 * width_m_.At(s_m);
   if (lane.level) {
     banking_->level_from_t_m = LevelFrom(section, lane.id)->PieceAt(s_m);
-    t_m = banking_->level_from_t_m.At(s_m);
   }
   if (road.shapes.empty()) return;
   const ShapePair shapes = ShapesAt(road, s_m);
   banking_->shape_blend = shapes.blend;
   for (const int i : {0, 1}) {
-    banking_->shapes_m[i] = shapes.heights_m[i]->PieceAt(t_m);
+    banking_->shapes_m[i] = shapes.heights_m[i]->PieceAt(ShapeT(s_m).a);
   }
+}
+
+Cubic CentrePiece::ShapeT(double s_m) const {
+  if (banking_ && banking_->level) return banking_->level_from_t_m.About(s_m);
+  return outer_t_m_.About(s_m).Plus(-side_ / 2, width_m_.About(s_m));
 }
 
 template <class T>
@@ -140,7 +144,8 @@ CentrePoint CentrePiece::At(double s_m) const {
       ToWorld(motion.along * frame.tangent + left.rate * normal, z.rate),
       ToWorld(motion.along_accel * frame.tangent + motion.across_accel * normal,
               z.accel),
-      {frame.tangent.x, -frame.tangent.y}};
+      {frame.tangent.x, -frame.tangent.y},
+      frame.turn_rate};
 }
 
 double CentrePiece::HalfWidthInPlan(double s_m) const {
@@ -149,7 +154,7 @@ double CentrePiece::HalfWidthInPlan(double s_m) const {
 
 double CentrePiece::RollRad(double s_m) const {
   if (!banking_ || banking_->level) return 0;
-  const double t_m = outer_t_m_.At(s_m) - side_ / 2 * width_m_.At(s_m);
+  const double t_m = ShapeT(s_m).a;
   return banking_->roll_rad.At(s_m) +
          std::atan(std::lerp(banking_->shapes_m[0].Slope(t_m),
                              banking_->shapes_m[1].Slope(t_m),
@@ -165,15 +170,16 @@ CentreBounds CentrePiece::Bound(double from_m, double to_m) const {
   const double size_m =
       origin_m.x + origin_m.y + 2 * geometry_->speed * geometry_->length_m;
   const double turning = frame.tangent_error + 8 * kUnitRoundoff;
-  return {.max_accel = kRoundUp * std::sqrt(Square(motion.along_accel.Max()) +
-                                            Square(motion.across_accel.Max()) +
-                                            Square(z.accel.Max())),
-          .point_error_m = kRoundUp * (frame.point_error_m + left.value.error +
-                                       z.value.error + turning * left.value.Max() +
-                                       kUnitRoundoff * size_m),
-          .velocity_error =
-              kRoundUp * (motion.along.error + left.rate.error + z.rate.error +
-                          turning * (motion.along.Max() + left.rate.Max()))};
+  return {
+      .max_accel = kRoundUp * std::sqrt(Square(motion.along_accel.Max()) +
+                                        Square(motion.across_accel.Max()) +
+                                        Square(z.accel.Max())),
+      .point_error_m =
+          kRoundUp * (frame.point_error_m + left.value.error + z.value.error +
+                      turning * left.value.Max() + kUnitRoundoff * size_m),
+      .velocity_error =
+          kRoundUp * (motion.along.error + left.rate.error + z.rate.error +
+                      turning * (motion.along.Max() + left.rate.Max()))};
 }
 
 PlanBounds CentrePiece::BoundInPlan(double from_m, double to_m) const {
@@ -185,7 +191,6 @@ PlanBounds CentrePiece::BoundInPlan(double from_m, double to_m) const {
   return {.max_along_speed = motion.along.Max(),
           .max_edge_speed = left.rate.Max() + half.rate.Max(),
           .max_turn_rate = frame.turn_rate.Max(),
-          .max_half_width_m = half.value.Max(),
           .edge_error_m = half.value.error + record_error_m_,
           .forward_error = frame.tangent_error + 8 * kUnitRoundoff};
 }
@@ -202,7 +207,7 @@ absl::StatusOr<Waypoint> ExactWaypoint(const Road& road, LaneType type,
   if (!(plan_speed > kMinSpeed && plan_speed < kInfinity)) {
     return absl::FailedPreconditionError(absl::StrFormat(
         "road %s, section %d, lane %d: the centre has no direction at s = %g",
-        Quote(road.id), position.lane.section, position.lane.lane,
+        Quoted(road.id), position.lane.section, position.lane.lane,
         position.s_m));
   }
   // Adding zero turns a negative zero into a positive one.

@@ -17,7 +17,8 @@ struct CentrePoint {
   Vec3 point_m;
   Vec3 velocity;
   Vec3 accel;
-  Vec2 road_forward;  // The reference line's direction.
+  Vec2 road_forward;     // The reference line's direction.
+  double turn_rate = 0;  // Of that, to the left.
 };
 
 // What is proved for every s in a range.
@@ -32,7 +33,6 @@ struct PlanBounds {
   double max_along_speed = 0;  // Of the centre, along the reference line.
   double max_edge_speed = 0;   // Of the lane's edges, across it.
   double max_turn_rate = 0;
-  double max_half_width_m = 0;
   double edge_error_m = 0;  // Of the centre and the half width together.
   double forward_error = 0;
 };
@@ -50,6 +50,9 @@ class CentrePiece {
   int bound_terms() const { return 4 * terms_; }
   const Geometry& geometry() const { return *geometry_; }
   const Cubic& width_m() const { return width_m_; }
+  bool banked() const { return banking_ != nullptr; }
+  // The t that picks the shape's records.
+  Cubic ShapeT(double s_m) const;
 
   CentrePoint At(double s_m) const;
   double HalfWidthInPlan(double s_m) const;

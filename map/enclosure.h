@@ -62,9 +62,9 @@ inline Enclosure operator-(const Enclosure& x, const Enclosure& y) {
 }
 
 inline Enclosure operator*(const Enclosure& x, const Enclosure& y) {
-  return Enclosure::Rounded(
-      x.middle * y.middle, x.Max() * y.radius + std::abs(y.middle) * x.radius,
-      (x.Max() + x.error) * y.error + y.Max() * x.error);
+  return Enclosure::Rounded(x.middle * y.middle,
+                            x.Max() * y.radius + std::abs(y.middle) * x.radius,
+                            (x.Max() + x.error) * y.error + y.Max() * x.error);
 }
 
 inline double Square(double x) { return x * x; }

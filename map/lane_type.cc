@@ -9,10 +9,11 @@ namespace {
 
 // By bit.
 constexpr absl::string_view kNames[] = {
-    "none",     "driving",    "stop",     "shoulder",      "biking", "sidewalk",
-    "border",   "restricted", "parking",  "bidirectional", "median", "special1",
-    "special2", "special3",   "roadworks", "tram",         "rail",   "entry",
-    "exit",     "offramp",    "onramp"};
+    "none",     "driving",  "stop",       "shoulder", "biking",
+    "sidewalk", "border",   "restricted", "parking",  "bidirectional",
+    "median",   "special1", "special2",   "special3", "roadworks",
+    "tram",     "rail",     "entry",      "exit",     "offramp",
+    "onramp"};
 
 }  // namespace
 

@@ -78,7 +78,7 @@ class Map {
   // CARLA's next, previous, get_left_lane and get_right_lane: one result for
   // each branch, in CARLA's order, and none at a dead end. `distance_m` is road
   // s; it must be positive for kNext and kPrevious and is otherwise unused.
-  // Spends `steps` for each lane entered and `nodes` for each result.
+  // Spends a step for each lane entered and a candidate for each result.
   absl::StatusOr<std::vector<Waypoint>> StepWaypoint(
       const LanePosition& from, Step step, double distance_m,
       PoseModel model = PoseModel::kExact,

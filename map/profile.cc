@@ -64,15 +64,12 @@ Profile Sum(const Profile& first, double factor, const Profile& second,
   double magnitude = 0;
   double s_m = from_m;
   do {
-    const double end_m = NextStart(first.pieces, s_m,
-                                   NextStart(second.pieces, s_m, to_m));
+    const double end_m =
+        NextStart(first.pieces, s_m, NextStart(second.pieces, s_m, to_m));
     const Cubic f = first.PieceAt(s_m);
     const Cubic g = second.PieceAt(s_m);
     magnitude = std::max(magnitude, f.Magnitude(end_m) + g.Magnitude(end_m));
-    const Cubic x = f.About(s_m);
-    const Cubic y = g.About(s_m);
-    sum.pieces.push_back({s_m, x.a + factor * y.a, x.b + factor * y.b,
-                          x.c + factor * y.c, x.d + factor * y.d});
+    sum.pieces.push_back(f.About(s_m).Plus(factor, g.About(s_m)));
     s_m = end_m;
   } while (s_m < to_m);
   sum.error = first.error + second.error + 16 * kUnitRoundoff * magnitude;

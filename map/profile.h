@@ -52,6 +52,11 @@ struct Cubic {
   Cubic About(double s) const {
     return {s, At(s), Slope(s), c + 3 * d * (s - s_m), d};
   }
+  // Both must be expanded about the same s.
+  Cubic Plus(double factor, const Cubic& other) const {
+    return {s_m, a + factor * other.a, b + factor * other.b,
+            c + factor * other.c, d + factor * other.d};
+  }
   // A bound on the sum of the terms' sizes between s_m and `s`.
   double Magnitude(double s) const;
   // The least and greatest values on [from, to], up to rounding.

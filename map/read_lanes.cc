@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
-#include "map/quote.h"
+#include "core/check.h"
 #include "map/read_parts.h"
 
 namespace roadlens::map {
@@ -36,7 +36,8 @@ size_t CountPieces(const Profile& profile, const Section& section) {
 
 Profile PaidSum(Source& source, const Profile& first, double factor,
                 const Profile& second, const Section& section) {
-  if (!source.Steps(CountPieces(first, section) + CountPieces(second, section))) {
+  if (!source.Steps(CountPieces(first, section) +
+                    CountPieces(second, section))) {
     return {};
   }
   return Sum(first, factor, second, section.s_m, section.end_s_m);
@@ -55,7 +56,7 @@ void ClampWidth(Source& source, const Section& section, Profile& width_m) {
       if (least_m < 0) pieces.push_back(piece);
       continue;
     }
-    if (least_m == 0) pieces.assign(width_m.pieces.data(), &piece);
+    if (least_m == 0) pieces.assign(&piece - i, &piece);
     least_m = std::min(least_m, low_m);
     if (!source.ledger().Charge(&BuildWork::terms, 3 * kCrossingSteps)) return;
     std::vector<double> ends_m = {from_m};
@@ -80,7 +81,8 @@ void ReadWidth(Source& source, const LaneEntry& entry, const Section& section,
                const Lane& centre, Lane& lane) {
   const double side = lane.id > 0 ? 1 : -1;
   const Profile& inner_m = Section::Inner(lane).outer_t_m;
-  const bool by_border = !entry.node.child("width") && entry.node.child("border");
+  const bool by_border =
+      !entry.node.child("width") && entry.node.child("border");
   lane.width_m = source.ReadProfile(
       entry.node, {.name = by_border ? "border" : "width",
                    .start_field = "sOffset",
@@ -108,10 +110,11 @@ void ReadLaneRecords(Source& source, const LaneEntry& entry,
   for (const Node node : entry.node.children("height")) {
     if (!source.Record()) return;
     const bool old = !node.attribute("inner") && node.attribute("heightInner");
-    if (old) source.NoteRepair("heightInner and heightOuter read as inner and outer");
-    lane.heights.push_back({start(node),
-                            source.Distance(node, old ? "heightInner" : "inner"),
-                            source.Distance(node, old ? "heightOuter" : "outer")});
+    if (old)
+      source.NoteRepair("heightInner and heightOuter read as inner and outer");
+    lane.heights.push_back(
+        {start(node), source.Distance(node, old ? "heightInner" : "inner"),
+         source.Distance(node, old ? "heightOuter" : "outer")});
   }
   for (const Node node : entry.node.children("speed")) {
     if (!source.Record()) return;
@@ -130,7 +133,7 @@ void ReadCentreLane(Source& source, const LaneEntry& entry, const Road& road,
   const std::string type = Lower(entry.node, "type");
   if (!type.empty() && type != "none") {
     source.NoteRepair(
-        absl::StrFormat("the centre lane has type %s; ignored", Quote(type)));
+        absl::StrFormat("the centre lane has type %s; ignored", Quoted(type)));
   }
   if (entry.node.child("width") || entry.node.child("border")) {
     source.NoteRepair("the centre lane has a width; ignored");
@@ -258,7 +261,8 @@ void ReadLanes(Source& source, Node node, int road_index, Road& road,
   road.sections.resize(count);
   for (int i = 0; i < count && source.ok(); ++i) {
     road.sections[i].s_m = entries[i].s_m;
-    road.sections[i].end_s_m = i + 1 < count ? entries[i + 1].s_m : road.length_m;
+    road.sections[i].end_s_m =
+        i + 1 < count ? entries[i + 1].s_m : road.length_m;
     // A side that is read again is paid for again, by its size in the file.
     for (const Side& side : entries[i].sides) {
       if (side.inherited && !source.Steps(SizeInSteps(side.node))) return;

@@ -1,7 +1,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_format.h"
+#include "core/check.h"
 #include "map/carla_order.h"
-#include "map/quote.h"
 #include "map/read_parts.h"
 
 namespace roadlens::map {
@@ -77,9 +77,9 @@ RoadLink Linker::ReadRoadLink(Node node) {
   if (type != "junction") link.road = Find(road_ids_, id);
   if (type != "road" && link.road < 0) link.junction = Find(junction_ids_, id);
   if (link.road < 0 && link.junction < 0) {
-    source_.NoteRepair(absl::StrFormat(
-        "%s %s %s does not exist; link dropped", node.name(),
-        type == "junction" ? "junction" : "road", Quote(id)));
+    source_.NoteRepair(
+        absl::StrFormat("%s %s %s does not exist; link dropped", node.name(),
+                        type == "junction" ? "junction" : "road", Quoted(id)));
   }
   return link;
 }
@@ -96,7 +96,7 @@ void Linker::LinkRoad(Node node, int index) {
     network_.junctions[road.junction].roads.push_back(index);
   } else {
     source_.NoteRepair(absl::StrFormat(
-        "junction %s does not exist; read as a plain road", Quote(junction)));
+        "junction %s does not exist; read as a plain road", Quoted(junction)));
   }
 }
 
@@ -107,7 +107,7 @@ void Linker::Join(LaneRef from, LaneRef to) {
     source_.EnterLane(from.section, from.lane);
     source_.NoteRepair(absl::StrFormat(
         "links to lane %d of road %s, which does not exist; link dropped",
-        to.lane, Quote(roads_[to.road].id)));
+        to.lane, Quoted(roads_[to.road].id)));
   } else if (joined_
                  .emplace(from.road, from.section, from.lane, to.road,
                           to.section, to.lane)
@@ -123,7 +123,8 @@ void Linker::Enter(LaneRef from, int road, int lane) {
 }
 
 // That lane at the end of its road, if its traffic runs into `junction`.
-std::optional<LaneRef> Linker::ExitInto(int junction, int road, int lane) const {
+std::optional<LaneRef> Linker::ExitInto(int junction, int road,
+                                        int lane) const {
   const bool forward = roads_[road].RunsWithS(lane);
   const RoadLink& link =
       forward ? roads_[road].successor : roads_[road].predecessor;
@@ -138,9 +139,10 @@ std::optional<LaneRef> Linker::ExitInto(int junction, int road, int lane) const 
 void Linker::ReadConnection(Node node, int index) {
   Junction& junction = network_.junctions[index];
   const absl::string_view incoming = Text(node, "incomingRoad");
-  const absl::string_view connecting =
-      Text(node, node.attribute("linkedRoad") ? "linkedRoad" : "connectingRoad");
-  Connection connection = {Find(road_ids_, incoming), Find(road_ids_, connecting),
+  const absl::string_view connecting = Text(
+      node, node.attribute("linkedRoad") ? "linkedRoad" : "connectingRoad");
+  Connection connection = {Find(road_ids_, incoming),
+                           Find(road_ids_, connecting),
                            Lower(node, "contactPoint") == "end"};
   source_.EnterRoad("");
   if (connection.incoming_road < 0 || connection.connecting_road < 0) {
@@ -148,9 +150,10 @@ void Linker::ReadConnection(Node node, int index) {
         std::max(connection.incoming_road, connection.connecting_road);
     if (known >= 0) source_.EnterRoad(roads_[known].id);
     source_.NoteRepair(absl::StrFormat(
-        "junction %s connects road %s, which does not exist; connection dropped",
-        Quote(junction.id),
-        Quote(connection.incoming_road < 0 ? incoming : connecting)));
+        "junction %s connects road %s, which does not exist; connection "
+        "dropped",
+        Quoted(junction.id),
+        Quoted(connection.incoming_road < 0 ? incoming : connecting)));
     return;
   }
   for (const Node link : node.children("laneLink")) {
@@ -203,7 +206,8 @@ void Linker::LinkLanes(std::span<const LaneExit> exits) {
 void Linker::InvertSuccessors() {
   std::vector<absl::string_view> ids;
   for (const Road& road : roads_) ids.push_back(road.id);
-  if (!source_.Steps(ids.size() * std::bit_width(ids.size()) + joined_.size())) {
+  if (!source_.Steps(ids.size() * std::bit_width(ids.size()) +
+                     joined_.size())) {
     return;
   }
   for (const int road : CarlaOrder(ids)) {
@@ -211,7 +215,8 @@ void Linker::InvertSuccessors() {
     for (const Section& section : roads_[road].sections) {
       for (const Lane& lane : section.lanes) {
         for (const LaneRef next : lane.successors) {
-          MutableLane(roads_, next).predecessors.push_back({road, index, lane.id});
+          MutableLane(roads_, next)
+              .predecessors.push_back({road, index, lane.id});
         }
       }
       ++index;

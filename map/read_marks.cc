@@ -16,9 +16,9 @@ constexpr double kMinPeriodM = 0.01;
 MarkType ReadType(Node node) {
   // In MarkType's order.
   constexpr absl::string_view kNames[] = {
-      "custom",       "broken",        "solid",      "solid solid",
-      "solid broken", "broken solid",  "broken broken", "botts dots",
-      "grass",        "curb",          "none",       "edge"};
+      "custom",       "broken",       "solid",         "solid solid",
+      "solid broken", "broken solid", "broken broken", "botts dots",
+      "grass",        "curb",         "none",          "edge"};
   const std::string name = Lower(node, "type");
   if (name.empty()) return MarkType::kNone;
   const auto* found = std::ranges::find(kNames, name);
@@ -118,13 +118,13 @@ std::vector<Mark> ReadMarks(Source& source, Node node, int lane_id,
   for (size_t i = 0; i < entries.size() && source.ok(); ++i) {
     const auto [start_m, element] = entries[i];
     if (start_m > section.end_s_m) break;
-    Mark mark = {
-        .s_m = std::max(start_m, section.s_m),
-        .end_s_m = i + 1 < entries.size() ? entries[i + 1].s_m : section.end_s_m,
-        .type = ReadType(element),
-        .color = ReadColor(element, MarkColor::kWhite),
-        .width_m = source.Distance(element, "width", 0),
-        .height_m = source.Distance(element, "height", 0)};
+    Mark mark = {.s_m = std::max(start_m, section.s_m),
+                 .end_s_m = i + 1 < entries.size() ? entries[i + 1].s_m
+                                                   : section.end_s_m,
+                 .type = ReadType(element),
+                 .color = ReadColor(element, MarkColor::kWhite),
+                 .width_m = source.Distance(element, "width", 0),
+                 .height_m = source.Distance(element, "height", 0)};
     if (mark.width_m <= 0) {
       mark.width_m =
           Lower(element, "weight") == "bold" ? kBoldWidthM : kStandardWidthM;

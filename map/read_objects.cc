@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
-#include "map/quote.h"
+#include "core/check.h"
 #include "map/read_parts.h"
 #include "map/surface.h"
 
@@ -42,7 +42,8 @@ constexpr RepeatField kRepeatFields[] = {
 Placement Blend(const Placement& first, const Placement& last, double part) {
   Placement placement = {.s_m = std::lerp(first.s_m, last.s_m, part)};
   for (const RepeatField& field : kRepeatFields) {
-    placement.*field.value = std::lerp(first.*field.value, last.*field.value, part);
+    placement.*field.value =
+        std::lerp(first.*field.value, last.*field.value, part);
   }
   return placement;
 }
@@ -86,7 +87,8 @@ class ObjectReader {
 std::vector<Corner> BoxCorners(const Object& object) {
   const Pose pose = ToPose(object.transform);
   std::vector<Corner> corners;
-  for (const Vec2 sign : {Vec2(1, -1), Vec2(1, 1), Vec2(-1, 1), Vec2(-1, -1)}) {
+  for (const Vec2& sign :
+       {Vec2(1, -1), Vec2(1, 1), Vec2(-1, 1), Vec2(-1, -1)}) {
     const Vec2 local_m = sign * Vec2(object.length_m, object.width_m) / 2.0;
     corners.push_back({pose * Vec3(local_m, 0), object.height_m});
   }
@@ -111,23 +113,23 @@ Object* ObjectReader::AddInstance(const Placement& at) {
   const double yaw_rad =
       std::atan2(forward.y, forward.x) - source_.Distance(node_, "hdg", 0);
   // OpenDRIVE's positive pitch lowers the nose.
-  return &objects_.emplace_back(Object{
-      .handle = handles_.Take(id),
-      .id = id,
-      .name = std::string(Text(node_, "name")),
-      .type = Lower(node_, "type"),
-      .subtype = std::string(Text(node_, "subtype")),
-      .road = road_index_,
-      .s_m = at.s_m,
-      .t_m = at.t_m,
-      .transform = {RoadPoint(at.s_m, at.t_m, at.z_offset_m),
-                    -RadToDeg(source_.Distance(node_, "pitch", 0)),
-                    std::remainder(RadToDeg(yaw_rad), 360),
-                    RadToDeg(source_.Distance(node_, "roll", 0))},
-      .length_m = at.length_m,
-      .width_m = at.width_m,
-      .height_m = at.height_m,
-      .radius_m = at.radius_m});
+  return &objects_.emplace_back(
+      Object{.handle = handles_.Take(id),
+             .id = id,
+             .name = std::string(Text(node_, "name")),
+             .type = Lower(node_, "type"),
+             .subtype = std::string(Text(node_, "subtype")),
+             .road = road_index_,
+             .s_m = at.s_m,
+             .t_m = at.t_m,
+             .transform = {RoadPoint(at.s_m, at.t_m, at.z_offset_m),
+                           -RadToDeg(source_.Distance(node_, "pitch", 0)),
+                           std::remainder(RadToDeg(yaw_rad), 360),
+                           RadToDeg(source_.Distance(node_, "roll", 0))},
+             .length_m = at.length_m,
+             .width_m = at.width_m,
+             .height_m = at.height_m,
+             .radius_m = at.radius_m});
 }
 
 void ObjectReader::ReadOutline(Node node, const Placement& at, Object& object,
@@ -143,16 +145,18 @@ void ObjectReader::ReadOutline(Node node, const Placement& at, Object& object,
       return source_.Distance(corner, field);
     };
     // Corners in road coordinates move with each repeat.
-    const Vec3 point_m = kind == "cornerLocal"
-                             ? pose * Vec3{read("u"), -read("v"), read("z")}
-                             : RoadPoint(read("s") + at.s_m - own_.s_m,
-                                         read("t") + at.t_m - own_.t_m, read("dz"));
+    const Vec3 point_m =
+        kind == "cornerLocal"
+            ? pose * Vec3{read("u"), -read("v"), read("z")}
+            : RoadPoint(read("s") + at.s_m - own_.s_m,
+                        read("t") + at.t_m - own_.t_m, read("dz"));
     outline.corners.push_back({point_m, source_.Distance(corner, "height", 0)});
     ids[Text(corner, "id")] = point_m;
   }
   std::vector<Corner>& corners = outline.corners;
-  if (corners.size() > 2 && glm::distance(corners[0].position_m,
-                                          corners.back().position_m) < kSameCornerM) {
+  if (corners.size() > 2 &&
+      glm::distance(corners[0].position_m, corners.back().position_m) <
+          kSameCornerM) {
     corners.pop_back();
     outline.closed = true;
   } else if (!node.attribute("closed") && object.type == "-1") {
@@ -162,12 +166,14 @@ void ObjectReader::ReadOutline(Node node, const Placement& at, Object& object,
   if (corners.size() > 1) object.outlines.push_back(std::move(outline));
 }
 
-void ObjectReader::ReadMarking(Node node, const CornerIds& ids, Object& object) {
+void ObjectReader::ReadMarking(Node node, const CornerIds& ids,
+                               Object& object) {
   if (!source_.Record()) return;
-  ObjectMarking marking = {.width_m = source_.Distance(node, "width", kMarkingWidthM),
-                           .dash_m = source_.Distance(node, "lineLength"),
-                           .gap_m = source_.Distance(node, "spaceLength"),
-                           .color = ReadColor(node, MarkColor::kWhite)};
+  ObjectMarking marking = {
+      .width_m = source_.Distance(node, "width", kMarkingWidthM),
+      .dash_m = source_.Distance(node, "lineLength"),
+      .gap_m = source_.Distance(node, "spaceLength"),
+      .color = ReadColor(node, MarkColor::kWhite)};
   if (marking.gap_m < kMinPeriodM || marking.dash_m <= 0) marking.gap_m = 0;
   for (const Node reference : node.children("cornerReference")) {
     const auto corner = ids.find(Text(reference, "id"));
@@ -179,7 +185,8 @@ void ObjectReader::ReadMarking(Node node, const CornerIds& ids, Object& object) 
     const std::vector<Corner> box = BoxCorners(object);
     marking.points_m = {box[side].position_m, box[(side + 1) % 4].position_m};
   }
-  if (marking.points_m.size() > 1) object.markings.push_back(std::move(marking));
+  if (marking.points_m.size() > 1)
+    object.markings.push_back(std::move(marking));
 }
 
 void ObjectReader::AddOutlinedInstance(const Placement& at) {
@@ -201,8 +208,9 @@ void ObjectReader::AddOutlinedInstance(const Placement& at) {
 
 void ObjectReader::ReadRepeat(Node node) {
   Placement first = {.s_m = source_.RoadS(node, road_)};
-  Placement last = {.s_m = std::max(first.s_m, source_.Distance(node, "s") +
-                                                   source_.Distance(node, "length"))};
+  Placement last = {
+      .s_m = std::max(first.s_m, source_.Distance(node, "s") +
+                                     source_.Distance(node, "length"))};
   for (const RepeatField& field : kRepeatFields) {
     first.*field.value = source_.Distance(node, field.start, own_.*field.value);
     last.*field.value = source_.Distance(node, field.end, first.*field.value);
@@ -229,7 +237,8 @@ void ObjectReader::ReadRepeat(Node node) {
       const Placement here = at(on_road_m * static_cast<double>(i) / gaps);
       object->path.push_back(
           {RoadPoint(here.s_m, here.t_m, here.z_offset_m), here.height_m});
-      object->path_widths_m.push_back(std::max(here.width_m, 2 * here.radius_m));
+      object->path_widths_m.push_back(
+          std::max(here.width_m, 2 * here.radius_m));
     }
   }
 }
@@ -248,14 +257,15 @@ void ObjectReader::Read() {
   for (const Node repeat : node_.children("repeat")) ReadRepeat(repeat);
   if (first < objects_.size() && objects_[first].handle != objects_[first].id) {
     source_.NoteRepair(absl::StrFormat("object id %s is repeated; kept as %s",
-                                       Quote(objects_[first].id),
-                                       Quote(objects_[first].handle)));
+                                       Quoted(objects_[first].id),
+                                       Quoted(objects_[first].handle)));
   }
 }
 
 }  // namespace
 
-void ReadObjects(Source& source, std::span<const Node> nodes, Network& network) {
+void ReadObjects(Source& source, std::span<const Node> nodes,
+                 Network& network) {
   Handles handles;
   for (size_t i = 0; i < nodes.size(); ++i) {
     source.EnterRoad(network.roads[i].id);

@@ -90,12 +90,14 @@ void ReadCurve(Source& source, const Entry& entry, Geometry& g) {
 Geometry ReadGeometry(Source& source, const Entry& entry, const Header& header,
                       double end_m) {
   const Node node = entry.node;
-  const Vec3 origin_m(source.Distance(node, "x"), source.Distance(node, "y"), 0);
+  const Vec3 origin_m(source.Distance(node, "x"), source.Distance(node, "y"),
+                      0);
   const double heading_rad =
       source.Distance(node, "hdg") + header.offset_heading_rad;
   Geometry geometry = {
       .s_m = entry.s_m,
       .length_m = std::max(entry.length_m, end_m - entry.s_m),
+      .declared_length_m = entry.length_m,
       .origin_m = Vec2(ApplyOffset(header, origin_m)),
       .direction = {std::cos(heading_rad), std::sin(heading_rad)}};
   if (entry.length_m >= kMinLengthM) ReadCurve(source, entry, geometry);
@@ -109,7 +111,8 @@ std::vector<Entry> ReadEntries(Source& source, Node road) {
     if (!source.Record()) return {};
     const Entry entry = {source.Distance(node, "s"),
                          source.Distance(node, "length"), node};
-    if (entry.length_m < -kRoundingM) source.Refuse(node, "length", "0 or more");
+    if (entry.length_m < -kRoundingM)
+      source.Refuse(node, "length", "0 or more");
     if (entry.length_m >= kMinLengthM) {
       entries.push_back(entry);
     } else {
@@ -159,8 +162,8 @@ void ReadPlanView(Source& source, Node node, const Header& header, Road& road) {
 
   const double drawn_m = entries.back().s_m + entries.back().length_m;
   const double excess_m = std::abs(declared_m - drawn_m);
-  const bool keep = excess_m <= kHairM && declared_m > entries.back().s_m &&
-                    drawn_m > 0;
+  const bool keep =
+      excess_m <= kHairM && declared_m > entries.back().s_m && drawn_m > 0;
   road.length_m = keep ? declared_m : drawn_m;
   if (excess_m > kSameM) {
     source.NoteRepair(absl::StrFormat(

@@ -4,7 +4,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
-#include "map/quote.h"
+#include "core/check.h"
 #include "map/read_parts.h"
 #include "map/surface.h"
 
@@ -120,18 +120,18 @@ Signal* SignalReader::Add(Node node, int road) {
   if (!source_.Record()) return nullptr;
   const std::string id(source_.Id(node, "id"));
   by_id_[id].push_back(static_cast<int>(network_.signals.size()));
-  Signal& signal = network_.signals.emplace_back(Signal{
-      .handle = handles_.Take(id),
-      .id = id,
-      .name = std::string(Text(node, "name")),
-      .road = road,
-      .s_m = source_.RoadS(node, network_.roads[road]),
-      .t_m = source_.Distance(node, "t"),
-      .width_m = source_.Distance(node, "width", 0),
-      .height_m = source_.Distance(node, "height", 0)});
+  Signal& signal = network_.signals.emplace_back(
+      Signal{.handle = handles_.Take(id),
+             .id = id,
+             .name = std::string(Text(node, "name")),
+             .road = road,
+             .s_m = source_.RoadS(node, network_.roads[road]),
+             .t_m = source_.Distance(node, "t"),
+             .width_m = source_.Distance(node, "width", 0),
+             .height_m = source_.Distance(node, "height", 0)});
   if (signal.handle != id) {
     source_.NoteRepair(absl::StrFormat("signal id %s is repeated; kept as %s",
-                                       Quote(id), Quote(signal.handle)));
+                                       Quoted(id), Quoted(signal.handle)));
   }
   governs_own_road_.push_back(false);
   return PayForFrame(network_.roads[road], signal.s_m) ? &signal : nullptr;
@@ -167,10 +167,10 @@ void SignalReader::Place(Node node, double heading_offset_rad, Signal& signal) {
   signal.fixed = signal.kind >= SignalKind::kPaintedStop ||
                  absl::StrContains(signal.name, "STATIC");
   if (const Node inertial = node.child("positionInertial")) {
-    const Vec3 point_m = ApplyOffset(
-        network_.header,
-        {source_.Distance(inertial, "x"), source_.Distance(inertial, "y"),
-         source_.Distance(inertial, "z")});
+    const Vec3 point_m =
+        ApplyOffset(network_.header, {source_.Distance(inertial, "x"),
+                                      source_.Distance(inertial, "y"),
+                                      source_.Distance(inertial, "z")});
     signal.position_m = {point_m.x, -point_m.y, point_m.z};
     signal.foot_m = {point_m.x, -point_m.y, signal.foot_m.z};
     const double yaw_deg = -RadToDeg(source_.Distance(inertial, "hdg") +
@@ -206,7 +206,8 @@ void SignalReader::Govern(Node node, int road_index, double s_m,
   }
   if (!node.child("validity")) {
     for (const Lane& lane : lanes) {
-      if ((lane.type & kTrafficLanes) && oriented(lane.id)) ids.push_back(lane.id);
+      if ((lane.type & kTrafficLanes) && oriented(lane.id))
+        ids.push_back(lane.id);
     }
   } else if (!road_runner_ && std::ranges::any_of(ids, oriented)) {
     std::erase_if(ids, std::not_fn(oriented));
@@ -224,7 +225,8 @@ void SignalReader::ReadSignal(Node node, int road) {
   signal->country = std::string(Text(node, "country"));
   signal->text = std::string(Text(node, "text"));
   signal->unit = std::string(Text(node, "unit"));
-  if (!Text(node, "value").empty()) signal->value = source_.Number(node, "value");
+  if (!Text(node, "value").empty())
+    signal->value = source_.Number(node, "value");
   signal->dynamic = Flag(node, "dynamic");
   signal->kind = KindOf(*signal);
   if (signal->kind == SignalKind::kSpeedLimit) {
@@ -260,21 +262,24 @@ void SignalReader::ReadSignalObject(Node node, int road_index) {
   const int beside = across.LaneAt(signal->t_m).id;
   for (const Lane& lane : across.section().lanes) {
     if ((lane.type & kTrafficLanes) &&
-        (limit ? beside == 0 || (lane.id > 0) == (beside > 0) : lane.id == beside)) {
+        (limit ? beside == 0 || (lane.id > 0) == (beside > 0)
+               : lane.id == beside)) {
       signal->lanes.push_back(
-          {{road_index, road.SectionIndexAt(signal->s_m), lane.id}, signal->s_m});
+          {{road_index, road.SectionIndexAt(signal->s_m), lane.id},
+           signal->s_m});
     }
   }
 }
 
-const std::vector<int>* SignalReader::FindSignals(Node node, const char* field) {
+const std::vector<int>* SignalReader::FindSignals(Node node,
+                                                  const char* field) {
   const auto found = by_id_.find(Text(node, field));
   if (found != by_id_.end()) {
     return source_.Steps(found->second.size()) ? &found->second : nullptr;
   }
   source_.NoteRepair(
       absl::StrFormat("%s names signal %s, which does not exist; dropped",
-                      node.name(), Quote(Text(node, field))));
+                      node.name(), Quoted(Text(node, field))));
   return nullptr;
 }
 
@@ -321,9 +326,10 @@ void SignalReader::ReadControllers(Node root) {
   absl::flat_hash_map<absl::string_view, int> ids;
   for (const Node node : root.children("controller")) {
     if (!source_.Record()) return;
-    ids.emplace(Text(node, "id"), static_cast<int>(network_.controllers.size()));
-    Controller& controller = network_.controllers.emplace_back(
-        Controller{std::string(Text(node, "id")), std::string(Text(node, "name"))});
+    ids.emplace(Text(node, "id"),
+                static_cast<int>(network_.controllers.size()));
+    Controller& controller = network_.controllers.emplace_back(Controller{
+        std::string(Text(node, "id")), std::string(Text(node, "name"))});
     for (const Node control : node.children("control")) {
       if (!source_.Record()) return;
       if (const std::vector<int>* signals = FindSignals(control, "signalId")) {
@@ -342,7 +348,7 @@ void SignalReader::ReadControllers(Node root) {
       } else {
         source_.NoteRepair(absl::StrFormat(
             "junction %s names controller %s, which does not exist; dropped",
-            Quote(junction->id), Quote(id)));
+            Quoted(junction->id), Quoted(id)));
       }
     }
     ++junction;

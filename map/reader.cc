@@ -23,7 +23,8 @@ Header ReadHeader(Source& source, Node node) {
   header.geo_reference =
       std::string(absl::StripAsciiWhitespace(node.child_value("geoReference")));
   if (const Node offset = node.child("offset")) {
-    header.offset_m = {source.Distance(offset, "x"), source.Distance(offset, "y"),
+    header.offset_m = {source.Distance(offset, "x"),
+                       source.Distance(offset, "y"),
                        source.Distance(offset, "z")};
     header.offset_heading_rad = source.Distance(offset, "hdg");
   }

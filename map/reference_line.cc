@@ -10,10 +10,12 @@ namespace {
 
 // The 8-point Gauss-Legendre rule, of which these are the positive half.
 constexpr int kGaussPoints = 8;
-constexpr double kGaussNodes[] = {0.18343464249564980494, 0.52553240991632898582,
-                                  0.79666647741362673959, 0.96028985649753623168};
-constexpr double kGaussWeights[] = {0.36268378337836198297, 0.31370664587788728734,
-                                    0.22238103445337447054, 0.10122853629037625915};
+constexpr double kGaussNodes[] = {
+    0.18343464249564980494, 0.52553240991632898582, 0.79666647741362673959,
+    0.96028985649753623168};
+constexpr double kGaussWeights[] = {
+    0.36268378337836198297, 0.31370664587788728734, 0.22238103445337447054,
+    0.10122853629037625915};
 
 // If the integrand is analytic and at most M in size within kDisc half-widths h
 // of a panel's middle, the rule's error is at most kGaussError M h: theorem
@@ -101,7 +103,8 @@ bool AddCubicPanels(Geometry& cubic, double from_p, double to_p, int depth,
   const double s_m = cubic.knots.back().s_m + CubicLength(cubic, from_p, to_p);
   cubic.knots.push_back({.s_m = s_m, .p = to_p});
   cubic.quadrature_error_m +=
-      2 * half * ((analytic ? kGaussError * speed : speed + change) + rounding) +
+      2 * half *
+          ((analytic ? kGaussError * speed : speed + change) + rounding) +
       2 * kUnitRoundoff * s_m;
   return true;
 }
@@ -133,7 +136,7 @@ template <class T>
 struct CubicFrame {
   T u, v;
   T tangent_u, tangent_v;
-  T inverse_speed;  // Of p.
+  T inverse_speed;              // Of p.
   T curvature, curvature_rate;  // Per metre of curve.
 };
 
@@ -148,9 +151,12 @@ CubicFrame<T> CubicFrameAt(const Geometry& cubic, const T& p) {
   const T curvature = (tangent_u * v.accel - tangent_v * u.accel) * inverse2;
   const T twist = 6 * (tangent_u * cubic.v.d - tangent_v * cubic.u.d);
   const T speed_rate = tangent_u * u.accel + tangent_v * v.accel;
-  return {u.value,   v.value,
-          tangent_u, tangent_v,
-          inverse,   curvature,
+  return {u.value,
+          v.value,
+          tangent_u,
+          tangent_v,
+          inverse,
+          curvature,
           (twist * inverse - 3 * (curvature * speed_rate)) * inverse2};
 }
 
@@ -224,7 +230,8 @@ bool PrepareSpiral(Geometry& spiral, BuildLedger& ledger) {
   const double half_m =
       std::min(1.5 / (kDisc * most),
                1 / (kDisc * std::sqrt(std::abs(spiral.curvature_rate))));
-  const double count = std::clamp(std::ceil(length_m / (2 * half_m)), 1.0, 1e15);
+  const double count =
+      std::clamp(std::ceil(length_m / (2 * half_m)), 1.0, 1e15);
   const auto panels = static_cast<uint64_t>(count);
   if (!ledger.Charge(&BuildWork::steps, panels) ||
       !ledger.Charge(&BuildWork::terms, panels * FrameTerms(spiral))) {
@@ -237,8 +244,9 @@ bool PrepareSpiral(Geometry& spiral, BuildLedger& ledger) {
         {.s_m = x, .local_m = SpiralPoint(spiral, spiral.knots.back(), x)});
   }
   spiral.quadrature_error_m =
-      length_m * (7.4 * kGaussError +
-                  kUnitRoundoff * (32 * TurnMagnitude(spiral) + 32 + 2 * count));
+      length_m *
+      (7.4 * kGaussError +
+       kUnitRoundoff * (32 * TurnMagnitude(spiral) + 32 + 2 * count));
   return true;
 }
 
@@ -271,12 +279,12 @@ FrameEnclosure EncloseFrame(const Geometry& g, double from_m, double to_m) {
     // The rate is a rounded quotient of a rounded difference.
     const double rate_error = 4 * kUnitRoundoff * std::abs(g.curvature_rate);
     const Enclosure rate(g.curvature_rate, rate_error, rate_error);
-    frame = {.point_error_m =
-                 g.quadrature_error_m + 64 * kUnitRoundoff * x.Max(),
-             .tangent_error = 16 * kUnitRoundoff * (1 + TurnMagnitude(g)),
-             .speed = 1,
-             .turn_rate = g.curvature + rate * x,
-             .turn_accel = rate};
+    frame = {
+        .point_error_m = g.quadrature_error_m + 64 * kUnitRoundoff * x.Max(),
+        .tangent_error = 16 * kUnitRoundoff * (1 + TurnMagnitude(g)),
+        .speed = 1,
+        .turn_rate = g.curvature + rate * x,
+        .turn_accel = rate};
   }
   // From turning and moving the local frame.
   frame.point_error_m +=

@@ -24,7 +24,8 @@ struct Geometry {
 
   Kind kind = Kind::kLine;
   double s_m = 0;
-  double length_m = 0;
+  double length_m = 0;  // At least as far as the next geometry.
+  double declared_length_m = 0;
   Vec2 origin_m;
   Vec2 direction{1, 0};       // Cosine and sine of the heading.
   double curvature = 0;       // 1/m at the start, positive to the left.

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
-#include "map/quote.h"
+#include "core/check.h"
 
 namespace roadlens::map {
 namespace {
@@ -34,7 +34,7 @@ Node Source::Parse() {
   }
   const Node root = document_.document_element();
   if (absl::string_view(root.name()) != "OpenDRIVE") {
-    Fail(root, absl::StrCat("the root element is ", Quote(root.name()),
+    Fail(root, absl::StrCat("the root element is ", Quoted(root.name()),
                             "; expected \"OpenDRIVE\""));
   }
   return root;
@@ -72,7 +72,7 @@ std::string Source::LanePlace() const {
 void Source::Fail(Node node, absl::string_view message) {
   if (!ok()) return;
   std::string place = absl::StrCat("line ", LineAt(node.offset_debug()));
-  if (!road_id_.empty()) absl::StrAppend(&place, ", road ", Quote(road_id_));
+  if (!road_id_.empty()) absl::StrAppend(&place, ", road ", Quoted(road_id_));
   if (lane_) absl::StrAppend(&place, ", ", LanePlace());
   status_ = absl::InvalidArgumentError(absl::StrCat(place, ": ", message));
 }
@@ -81,7 +81,7 @@ void Source::Refuse(Node node, const char* field, absl::string_view expected) {
   if (!ok()) return;
   const pugi::xml_attribute attribute = node.attribute(field);
   Fail(node, absl::StrFormat("%s.%s is %s; expected %s", node.name(), field,
-                             attribute ? Quote(attribute.value()) : "missing",
+                             attribute ? Quoted(attribute.value()) : "missing",
                              expected));
 }
 
@@ -169,7 +169,8 @@ Profile Source::ReadProfile(Node parent, const ProfileSpec& spec) {
   }
   for (size_t i = 0; i < entries.size(); ++i) {
     const Cubic& piece = entries[i];
-    const double end_m = i + 1 < entries.size() ? entries[i + 1].s_m : spec.to_m;
+    const double end_m =
+        i + 1 < entries.size() ? entries[i + 1].s_m : spec.to_m;
     if (!(piece.Magnitude(std::max(end_m, piece.s_m)) <= kMaxDistanceM)) {
       Fail(entries[i].node,
            absl::StrFormat("%s has a, b, c, d = %g, %g, %g, %g; expected terms "
@@ -177,7 +178,8 @@ Profile Source::ReadProfile(Node parent, const ProfileSpec& spec) {
                            spec.name, piece.a, piece.b, piece.c, piece.d));
     }
     // Writers often repeat a constant at every geometry.
-    const Cubic* last = profile.pieces.empty() ? nullptr : &profile.pieces.back();
+    const Cubic* last =
+        profile.pieces.empty() ? nullptr : &profile.pieces.back();
     const auto constant = [](const Cubic& f) {
       return f.b == 0 && f.c == 0 && f.d == 0;
     };

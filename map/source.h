@@ -72,11 +72,11 @@ class Source {
 
   // Puts records in order and keeps those in force somewhere in
   // [from_m, to_m]. `shared` records also serve other ranges.
-  template <class Record>
-  void Tidy(std::vector<Record>& records, const char* name, double from_m,
+  template <class Entry>
+  void Tidy(std::vector<Entry>& records, const char* name, double from_m,
             double to_m, bool shared = false);
-  template <class Record>
-  void Sort(std::vector<Record>& records, const char* name);
+  template <class Entry>
+  void Sort(std::vector<Entry>& records, const char* name);
 
   // Reads the children `name` of `parent` as a profile on [from_m, to_m].
   struct ProfileSpec {
@@ -127,12 +127,13 @@ class Handles {
   absl::flat_hash_map<std::string, int> uses_;
 };
 
-template <class Record>
-void Source::Sort(std::vector<Record>& records, const char* name) {
-  const auto earlier = [](const Record& a, const Record& b) {
+template <class Entry>
+void Source::Sort(std::vector<Entry>& records, const char* name) {
+  const auto earlier = [](const Entry& a, const Entry& b) {
     return a.s_m < b.s_m;
   };
-  const auto late = std::is_sorted_until(records.begin(), records.end(), earlier);
+  const auto late =
+      std::is_sorted_until(records.begin(), records.end(), earlier);
   if (late == records.end()) return;
   NoteRecord(name, late->s_m, "is out of order; sorted");
   if (Steps(records.size() * std::bit_width(records.size()))) {
@@ -140,8 +141,8 @@ void Source::Sort(std::vector<Record>& records, const char* name) {
   }
 }
 
-template <class Record>
-void Source::Tidy(std::vector<Record>& records, const char* name, double from_m,
+template <class Entry>
+void Source::Tidy(std::vector<Entry>& records, const char* name, double from_m,
                   double to_m, bool shared) {
   Sort(records, name);
   size_t kept = 0;

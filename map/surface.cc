@@ -12,10 +12,9 @@ LaneHeight DrawnHeight(const Lane& lane, double s_m) {
     return lane.heights[0].s_m <= s_m ? RecordAt(lane.heights, s_m)
                                       : LaneHeight{};
   }
-  const bool raised =
-      lane.type == kLaneSidewalk ||
-      (lane.type == kLaneNone &&
-       (lane.type_name == "walking" || lane.type_name == "curb"));
+  const bool raised = lane.type == kLaneSidewalk ||
+                      (lane.type == kLaneNone && (lane.type_name == "walking" ||
+                                                  lane.type_name == "curb"));
   return raised ? LaneHeight{0, kKerbHeightM, kKerbHeightM} : LaneHeight{};
 }
 
@@ -106,8 +105,7 @@ Vec3 CrossSection::DrawnNormal(const Lane& lane, double t_m) const {
   CrossSection next = *this;
   next.s_m_ += s_m_ < geometry.s_m + geometry.length_m / 2 ? ds_m : -ds_m;
   next.Evaluate();
-  const double dt_m =
-      2 * t_m < InnerT(lane) + OuterT(lane) ? kStepM : -kStepM;
+  const double dt_m = 2 * t_m < InnerT(lane) + OuterT(lane) ? kStepM : -kStepM;
   const Vec3 point_m = DrawnPoint(lane, t_m);
   const Vec3 normal = glm::cross(next.DrawnPoint(lane, t_m) - point_m,
                                  DrawnPoint(lane, t_m + dt_m) - point_m);

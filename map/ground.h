@@ -1,0 +1,20 @@
+#ifndef ROADLENS_MAP_GROUND_H_
+#define ROADLENS_MAP_GROUND_H_
+
+#include <optional>
+
+#include "map/lane_index.h"
+#include "map/waypoint.h"
+
+namespace roadlens::map {
+
+// See Map::GroundAt. Also unset if `ledger` refuses.
+std::optional<Ground> FindGround(const Network& network, const LaneIndex& index,
+                                 const Vec3& point_m, QueryLedger& ledger);
+
+// Keeps the plan position and the yaw, and lays the rest on the surface.
+Transform StandOn(const Transform& transform, double z_m, const Vec3& normal);
+
+}  // namespace roadlens::map
+
+#endif  // ROADLENS_MAP_GROUND_H_

@@ -1,0 +1,71 @@
+#include <cmath>
+
+#include "map/finish.h"
+#include "map/ground.h"
+#include "map/surface.h"
+
+namespace roadlens::map {
+namespace {
+
+constexpr double kSpacingM = 25;
+
+// What a lane must offer.
+struct Room {
+  bool in_junctions;
+  double length_m;
+  double width_m;
+};
+// Each is tried only if those before it give no point.
+constexpr Room kRooms[] = {{false, 8, 2.2}, {true, 4, 2}, {true, 0, 1}};
+
+bool AddLane(const Road& road, int section_index, const Lane& lane,
+             const Room& room, BuildLedger& ledger,
+             std::vector<Transform>& points) {
+  const Section& section = road.sections[section_index];
+  const double length_m = section.end_s_m - section.s_m;
+  if (length_m <= room.length_m) return true;
+  const int count = std::max(1, static_cast<int>(length_m / kSpacingM));
+  if (!ledger.Charge(&BuildWork::steps, count)) return false;
+  for (int i = 0; i < count; ++i) {
+    const double s_m = section.s_m + length_m * (i + 0.5) / count;
+    const auto narrow = [&](double offset) {
+      return lane.width_m.At(s_m + offset * room.length_m) < room.width_m;
+    };
+    if (narrow(-0.5) || narrow(0) || narrow(0.5)) continue;
+    const CentrePiece piece(road, section, lane, s_m);
+    if (!ledger.Charge(&BuildWork::terms, 3 * piece.terms())) return false;
+    const CentrePoint centre = piece.At(s_m);
+    const Vec3 forward =
+        (road.RunsWithS(lane.id) ? 1.0 : -1.0) * centre.velocity;
+    const CrossSection across(road, section_index, s_m);
+    const double t_m = (across.InnerT(lane) + across.OuterT(lane)) / 2;
+    points.push_back(
+        StandOn({.location_m = centre.point_m,
+                 .yaw_deg = RadToDeg(std::atan2(forward.y + 0.0, forward.x))},
+                centre.point_m.z, across.DrawnNormal(lane, t_m)));
+  }
+  return true;
+}
+
+}  // namespace
+
+bool FindSpawnPoints(const Network& network, BuildLedger& ledger,
+                     std::vector<Transform>& points) {
+  for (const Room& room : kRooms) {
+    for (const Road& road : network.roads) {
+      if (road.junction >= 0 && !room.in_junctions) continue;
+      for (int i = 0; i < static_cast<int>(road.sections.size()); ++i) {
+        for (const Lane& lane : road.sections[i].lanes) {
+          if (lane.type == kLaneDriving &&
+              !AddLane(road, i, lane, room, ledger, points)) {
+            return false;
+          }
+        }
+      }
+    }
+    if (!points.empty()) break;
+  }
+  return true;
+}
+
+}  // namespace roadlens::map
