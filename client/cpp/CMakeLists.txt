@@ -1,0 +1,5 @@
+add_subdirectory(traffic)
+
+roadlens_library(client roadlens_proto absl::status absl::statusor absl::cord)
+
+add_subdirectory(drive)

@@ -1,0 +1,1 @@
+roadlens_library(traffic absl::status absl::statusor absl::str_format glm::glm)
