@@ -20,8 +20,6 @@ Bounds WorldBounds(const Instance& instance) {
   return {center_m - extent_m, center_m + extent_m};
 }
 
-}  // namespace
-
 Bounds LitBounds(const Lamp& lamp) {
   Bounds bounds{lamp.position_m, lamp.position_m};
   const double cone_rad = DegToRad(lamp.outer_cone_deg);
@@ -37,14 +35,36 @@ Bounds LitBounds(const Lamp& lamp) {
   return bounds;
 }
 
+double StreetLevelM(const std::vector<Instance>& instances) {
+  Bounds roads_m;
+  for (const Instance& instance : instances) {
+    if (instance.object_id != 0 || instance.model->levels.empty()) continue;
+    const Mesh& mesh = instance.model->levels[0].mesh;
+    if (std::ranges::find(mesh.materials, Tag::kRoad, &Material::tag) ==
+        mesh.materials.end())
+      continue;
+    for (size_t i = 0; i < mesh.meshlets.size(); ++i) {
+      if (mesh.meshlets[i].material->tag != Tag::kRoad) continue;
+      roads_m.Add(
+          instance.placement.position_m +
+          Vec3(0, 0,
+               mesh.meshlet_center_m[2][i] - mesh.meshlet_extent_m[2][i]));
+    }
+  }
+  return roads_m.empty() ? 0 : roads_m.min.z;
+}
+
+}  // namespace
+
 Scene::Scene(SceneParts parts) : parts_(std::move(parts)) {
   std::ranges::stable_sort(parts_.objects, {}, &SceneObject::id);
   bounds_m_.resize(parts_.instances.size());
   std::ranges::transform(parts_.instances, bounds_m_.begin(), WorldBounds);
   instance_tree_ = BoxTree(bounds_m_);
-  std::vector<Bounds> lit(parts_.lamps.size());
-  std::ranges::transform(parts_.lamps, lit.begin(), LitBounds);
-  lamp_tree_ = BoxTree(lit);
+  lit_m_.resize(parts_.lamps.size());
+  std::ranges::transform(parts_.lamps, lit_m_.begin(), LitBounds);
+  lamp_tree_ = BoxTree(lit_m_);
+  street_level_m_ = StreetLevelM(parts_.instances);
 }
 
 const Placement& Scene::PreviousPlacement(int instance) const {

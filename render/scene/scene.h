@@ -46,9 +46,6 @@ struct Lamp {
   bool night_only = true;
 };
 
-// Encloses the space that `lamp` lights.
-Bounds LitBounds(const Lamp& lamp);
-
 // A thing that gets a box in the ground truth. Its pixels are those of the
 // instances with its id.
 struct SceneObject {
@@ -89,13 +86,19 @@ class Scene {
     return bounds_m_[instance];
   }
 
+  // Encloses the space that a lamp lights.
+  const Bounds& LampBounds(int lamp) const { return lit_m_[lamp]; }
+  // The height of the lowest road, or 0 without one.
+  double street_level_m() const { return street_level_m_; }
+
   const BoxTree& instance_tree() const { return instance_tree_; }
-  // Over the space that each lamp lights.
   const BoxTree& lamp_tree() const { return lamp_tree_; }
 
  private:
   SceneParts parts_;
   std::vector<Bounds> bounds_m_;
+  std::vector<Bounds> lit_m_;
+  double street_level_m_ = 0;
   BoxTree instance_tree_;
   BoxTree lamp_tree_;
 };

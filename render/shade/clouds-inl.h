@@ -1,0 +1,124 @@
+// The cloud layer: how it looks, and the shadows it casts.
+#if defined(ROADLENS_RENDER_SHADE_CLOUDS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef ROADLENS_RENDER_SHADE_CLOUDS_INL_H_
+#undef ROADLENS_RENDER_SHADE_CLOUDS_INL_H_
+#else
+#define ROADLENS_RENDER_SHADE_CLOUDS_INL_H_
+#endif
+
+#include <algorithm>
+
+#include "render/shade/environment.h"
+#include "render/shade/sky-inl.h"
+#include "render/shade/texture-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace roadlens::render::HWY_NAMESPACE {
+
+class CloudLayer {
+ public:
+  CloudLayer(const Environment& environment, const Vec3& eye_m, double focal_px)
+      : environment_(environment),
+        sky_(environment.sky),
+        noise_(WeatherNoise()),
+        eye_uv_(glm::fract((Vec2(eye_m) - sky_.cloud_drift_m) /
+                           double{kCloudPeriodM})),
+        pixel_rad_(static_cast<float>(1 / focal_px)) {
+    const Vec3& sun = environment.sun.direction;
+    uv_per_rise_m_ =
+        Vec2f(sun) / static_cast<float>((sun.z + kCurvature) * kCloudPeriodM);
+    shadow_uv_ =
+        eye_uv_ +
+        uv_per_rise_m_ * static_cast<float>(kCloudHeightM +
+                                            environment.fog.base_z_m - eye_m.z);
+  }
+
+  // The sunlight at points given from the eye, over its mean.
+  HWY_INLINE F SunShare(F3 point_m) const {
+    if (sky_.cover == 0 || sky_.cover == 1) return Splat(1);
+    const F2 uv{point_m.x * (1 / kCloudPeriodM) - point_m.z * uv_per_rise_m_.x +
+                    shadow_uv_.x,
+                point_m.y * (1 / kCloudPeriodM) - point_m.z * uv_per_rise_m_.y +
+                    shadow_uv_.y};
+    const F local_cover =
+        Opacity(ToFloats(Bilinear(noise_, uv, SplatInt(0))).rgb.x);
+    // Clouds are never quite opaque, nor the gaps quite clear.
+    return 1.0F + (sky_.cover - local_cover) * (0.75F / (1 - sky_.cover));
+  }
+
+  // The sky with its clouds and the sun's disc. Below the horizon, the horizon.
+  HWY_INLINE F3 SkyNits(F3 ray, bool with_detail) const {
+    const F height = Max(ray.z, 0);
+    const F cosine = Dot(ray, sky_.toward_sun);
+    F3 nits = ClearSkyNits(sky_, height, cosine);
+    const F off_sun_rad = hn::Sqrt(
+        Max(2.0F - 2.0F * Dot(ray, Vec3f(environment_.sun.direction)), 0));
+    if (Any(off_sun_rad < kDiscRad + pixel_rad_)) {
+      const Vec3f lux = environment_.sun.lux;
+      const float gain =
+          std::min(1 / (kPiF * kDiscRad * kDiscRad),
+                   600 * environment_.typical_nits / (Luminance(lux) + 1e-6F));
+      nits = nits +
+             Splat(lux * gain) *
+                 Saturate((kDiscRad - off_sun_rad) * (1 / pixel_rad_) + 0.5F);
+    }
+    if (sky_.cover == 0) return nits;
+
+    const F reach = (kCloudHeightM / kCloudPeriodM) / (height + kCurvature);
+    const F2 uv{ray.x * reach + eye_uv_.x, ray.y * reach + eye_uv_.y};
+    const F detail =
+        CoarseLog2(reach * pixel_rad_ * InverseSqrt(height + kCurvature));
+    const F4 coarse = ToFloats(Bilinear(noise_, uv, LevelFor(noise_, detail)));
+    F noise = coarse.rgb.x;
+    F slope = (coarse.rgb.y - 0.5F) * sky_.toward_sun.x +
+              (coarse.rgb.z - 0.5F) * sky_.toward_sun.y;
+    if (with_detail && Any(noise > 0.85F - sky_.cover - Softness())) {
+      const F4 fine = ToFloats(Bilinear(noise_, {uv.u * 6.0F, uv.v * 6.0F},
+                                        LevelFor(noise_, detail + 2.6F)));
+      noise = noise + (fine.rgb.x - 0.5F) * (1.5F * Softness());
+      slope = slope + 0.25F * ((fine.rgb.y - 0.5F) * sky_.toward_sun.x +
+                               (fine.rgb.z - 0.5F) * sky_.toward_sun.y);
+    }
+    // Thick parts are dark from below, and flanks toward the sun are bright.
+    const F thickness =
+        Saturate((noise - (1 - sky_.cover)) * (1 / std::max(sky_.cover, 0.3F)));
+    const float mean_thickness = 0.5F * std::min(sky_.cover / 0.3F, 1.0F);
+    const F shade = 1.0F +
+                    (mean_thickness - thickness) * (0.75F - 0.4F * sky_.cover) -
+                    slope * (0.7F - 0.5F * sky_.cover);
+    // Far clouds merge into their mean, which is also the colour of haze.
+    const F near = SmoothStep(0.01F, 0.2F, height);
+    return Lerp(nits,
+                CloudNits(sky_, height, cosine) * Lerp(Splat(1), shade, near),
+                Lerp(Splat(sky_.cover), Opacity(noise), near));
+  }
+
+ private:
+  // Bends the layer down toward the horizon, as the Earth does.
+  static constexpr float kCurvature = 0.08F;
+  static constexpr float kDiscRad = 0.006F;
+
+  // Narrows at both ends, so that the mean opacity stays the cover.
+  float Softness() const {
+    return std::min({0.12F, sky_.cover, 1.001F - sky_.cover});
+  }
+  HWY_INLINE F Opacity(F noise) const {
+    return sky_.cover == 1
+               ? Splat(1)
+               : SmoothStep(-Softness(), Softness(), noise - (1 - sky_.cover));
+  }
+
+  const Environment& environment_;
+  const Sky& sky_;
+  const Texture& noise_;
+  Vec2f eye_uv_;
+  float pixel_rad_;
+  // Where the ray from the eye to the sun crosses the layer, and how that moves
+  // as its start rises.
+  Vec2f shadow_uv_, uv_per_rise_m_;
+};
+
+}  // namespace roadlens::render::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // ROADLENS_RENDER_SHADE_CLOUDS_INL_H_

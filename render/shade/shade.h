@@ -1,0 +1,27 @@
+#ifndef ROADLENS_RENDER_SHADE_SHADE_H_
+#define ROADLENS_RENDER_SHADE_SHADE_H_
+
+#include "render/image/plane.h"
+#include "render/image/quality.h"
+#include "render/raster/visibility.h"
+#include "render/shade/environment.h"
+
+namespace roadlens::render {
+
+// The sample positions that Shade reads at `quality`.
+constexpr int SampleCount(Quality quality) {
+  return quality == Quality::kFast ? 1 : kMaxSamples;
+}
+
+// The light that reaches the lens. Row padding is finite.
+struct ShadedImage {
+  RgbPlanes luminance_nits;  // Zero outside the lens.
+  Plane<float> range_m;      // Along each ray; kFarM for the sky.
+};
+
+ShadedImage Shade(const Visibility& visibility, const Environment& environment,
+                  Quality quality);
+
+}  // namespace roadlens::render
+
+#endif  // ROADLENS_RENDER_SHADE_SHADE_H_

@@ -1,0 +1,228 @@
+// Turns samples into luminance: surface, lights, then the air between.
+#if defined(ROADLENS_RENDER_SHADE_SHADER_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef ROADLENS_RENDER_SHADE_SHADER_INL_H_
+#undef ROADLENS_RENDER_SHADE_SHADER_INL_H_
+#else
+#define ROADLENS_RENDER_SHADE_SHADER_INL_H_
+#endif
+
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "render/image/quality.h"
+#include "render/shade/brdf-inl.h"
+#include "render/shade/clouds-inl.h"
+#include "render/shade/fog-inl.h"
+#include "render/shade/lamps.h"
+#include "render/shade/material-inl.h"
+#include "render/shade/shadow-inl.h"
+#include "render/shade/sky-inl.h"
+#include "render/shade/surface-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace roadlens::render::HWY_NAMESPACE {
+
+// One thread's shader for one tile.
+class Shader {
+ public:
+  Shader(const Visibility& visibility, const Environment& environment,
+         Quality quality, std::vector<Spot> spots)
+      : environment_(environment),
+        sky_(environment.sky),
+        quality_(quality),
+        spots_(std::move(spots)),
+        eye_m_(visibility.pose().position_m),
+        surfaces_(visibility, environment, quality != Quality::kFast),
+        water_(environment.wetness, eye_m_, visibility.lens().focal_px()),
+        clouds_(environment, eye_m_, visibility.lens().focal_px()),
+        shadows_(environment.shadows, eye_m_, visibility.lens().focal_px()) {}
+
+  // With `leaves_mirrors`, the reflections in water are left out of the result.
+  HWY_NOINLINE void Shade(std::span<Samples> batch, bool leaves_mirrors) {
+    ReadSurfaces(batch);
+    ReadMaterials(batch);
+    std::array<F, kBatchVectors> sun_shares;
+    FindSunShares(batch, sun_shares.data());
+    LightSurfaces(batch, sun_shares.data(), leaves_mirrors);
+    AddSky(batch);
+    AddAir(batch);
+  }
+
+ private:
+  HWY_NOINLINE void ReadSurfaces(std::span<Samples> batch) {
+    for (Samples& samples : batch) surfaces_.Read(samples);
+  }
+
+  HWY_NOINLINE void ReadMaterials(std::span<Samples> batch) const {
+    for (Samples& samples : batch) {
+      if (!Any(samples.is_surface)) continue;
+      ApplyMaterials(quality_, samples);
+      water_.Apply(samples);
+    }
+  }
+
+  HWY_NOINLINE void FindSunShares(std::span<const Samples> batch, F* shares) {
+    const F3 sun = Splat(Vec3f(environment_.sun.direction));
+    for (const Samples& samples : batch) {
+      F& share = *shares++ = Splat(0);
+      if (environment_.sun.lux == Vec3f(0) || !Any(samples.is_surface))
+        continue;
+      const M leaf = samples.translucency > 0;
+      const M facing = hn::And(samples.is_surface,
+                               hn::Or(leaf, Dot(samples.normal, sun) > 0));
+      if (!Any(facing)) continue;
+      const F3 point_m = samples.ray * samples.range_m;
+      // Far enough for the filter's corner to clear the surface at any slope.
+      const F3 lift = Select(leaf, sun * 1.5F, samples.face_normal) *
+                      (2.2F * samples.casts_shadow);
+      const F level = shadows_.LevelAt(samples.range_m);
+      const F finer = hn::Floor(level);
+      if (quality_ == Quality::kFast) {
+        share = shadows_.Read<ShadowFilter::kBilinear>(
+            point_m, lift, RoundToInt(finer), facing);
+      } else {
+        // Levels cross-fade, so that no line follows the camera.
+        F weight = Splat(1);
+        M lanes = facing;
+        for (int coarser = 0; coarser < 2 && Any(lanes); ++coarser) {
+          share = Lerp(
+              share,
+              shadows_.Read<ShadowFilter::kSmooth>(
+                  point_m, lift, RoundToInt(finer) + SplatInt(coarser), lanes),
+              weight);
+          weight = Saturate((level - finer - 0.8F) * 5.0F);
+          lanes = hn::And(facing, weight > 0);
+        }
+      }
+      share = hn::IfThenElseZero(facing, share);
+      if (Any(share > 0)) share = share * clouds_.SunShare(point_m);
+    }
+  }
+
+  HWY_INLINE F3 LampNits(const Samples& samples, const Brdf& brdf) const {
+    const F3 point_m = samples.ray * samples.range_m;
+    F3 nits = Splat(Vec3f(0));
+    for (const Spot& spot : spots_) {
+      const F3 to_lamp_m = Splat(spot.position_m) - point_m;
+      const F squared_m2 = Dot(to_lamp_m, to_lamp_m);
+      const F reach = squared_m2 * spot.inverse_range_squared;
+      const F ahead_m = -Dot(to_lamp_m, spot.axis);
+      const F above_m = Dot(to_lamp_m, spot.up);
+      const F cone = Saturate(
+          ahead_m * InverseSqrt(squared_m2 + above_m * above_m + 1e-6F) *
+              spot.cone_scale +
+          spot.cone_offset);
+      const F fade = Max(1.0F - reach * reach, 0) * cone;
+      if (!Any(hn::And(samples.is_surface, fade > 0))) continue;
+      // A lamp has a size, which bounds its light at close range.
+      const F inverse_m = InverseSqrt(squared_m2 + 1e-6F);
+      const F lux_per_cd = fade * fade * Min(inverse_m * inverse_m, 0.5F);
+      nits = nits + brdf.Reflect(to_lamp_m * inverse_m) *
+                        Splat(spot.intensity_cd) * lux_per_cd;
+    }
+    return nits;
+  }
+
+  HWY_INLINE F3 SkyLightNits(Samples& samples, const Brdf& brdf,
+                             bool leaves_mirrors) const {
+    const F3 ambient = AmbientNits(sky_, samples.normal) * samples.sky_share;
+    F3 sheen = brdf.sheen();
+    if (leaves_mirrors) {
+      samples.mirror = sheen.y * samples.water;
+      sheen = sheen * (1.0F - samples.water);
+    }
+    const F sharpness = Saturate((0.6F - samples.roughness) * 2.5F);
+    if (!brdf.has_coat() && !Any(sharpness * sheen.y > 0))
+      return ambient * (brdf.diffuse() + sheen);
+    const F3 bounced =
+        samples.ray -
+        samples.normal * (2.0F * Dot(samples.ray, samples.normal));
+    const F3 mirrored = SurroundingsNits(sky_, bounced) * samples.sky_share;
+    return ambient * brdf.diffuse() +
+           Lerp(ambient, mirrored, sharpness) * sheen + mirrored * brdf.coat();
+  }
+
+  HWY_NOINLINE void LightSurfaces(std::span<Samples> batch, const F* sun_shares,
+                                  bool leaves_mirrors) const {
+    // Brighter glints would only make single pixels flicker and bloom.
+    const float ceiling_nits = 60 * environment_.typical_nits;
+    for (Samples& samples : batch) {
+      const F sun_share = *sun_shares++;
+      samples.mirror = Splat(0);
+      if (!Any(samples.is_surface)) continue;
+      const Brdf brdf(samples);
+      F3 nits = SkyLightNits(samples, brdf, leaves_mirrors);
+      if (Any(sun_share > 0)) {
+        nits = nits + brdf.Reflect(Splat(Vec3f(environment_.sun.direction))) *
+                          Splat(environment_.sun.lux) * sun_share;
+      }
+      if (!spots_.empty()) nits = nits + LampNits(samples, brdf);
+      samples.nits =
+          F3{Clamp(nits.x, 0, ceiling_nits), Clamp(nits.y, 0, ceiling_nits),
+             Clamp(nits.z, 0, ceiling_nits)} +
+          samples.emission_nits;
+      samples.mirror = hn::IfThenElseZero(samples.is_surface, samples.mirror);
+    }
+  }
+
+  HWY_NOINLINE void AddSky(std::span<Samples> batch) const {
+    for (Samples& samples : batch) {
+      if (All(samples.is_surface)) continue;
+      samples.nits = Select(samples.is_surface, samples.nits,
+                            clouds_.SkyNits(samples.ray, true));
+    }
+  }
+
+  HWY_NOINLINE void AddAir(std::span<Samples> batch) const {
+    const Fog& fog = environment_.fog;
+    const Vec3f shaft_nits =
+        environment_.sun.lux * (fog.sun_scattering / (4 * kPiF));
+    for (Samples& samples : batch) {
+      const F3 horizon = HorizonNits(sky_, samples.ray);
+      // Haze is thin, so 1 / (1 + x + x^2 / 2) serves for exp(-x).
+      const F path_m = hn::IfThenElseZero(samples.is_surface, samples.range_m);
+      const auto hazed = [&](F nits, F haze_nits, float per_m) HWY_ATTR {
+        const F depth = path_m * per_m;
+        return haze_nits +
+               (nits - haze_nits) / (1.0F + depth * (1.0F + 0.5F * depth));
+      };
+      F3 nits{hazed(samples.nits.x, horizon.x, fog.haze_per_m.x),
+              hazed(samples.nits.y, horizon.y, fog.haze_per_m.y),
+              hazed(samples.nits.z, horizon.z, fog.haze_per_m.z)};
+      if (fog.extinction_per_m > 0) {
+        const F through = Exp(-FogDepth(
+            fog, eye_m_.z, samples.ray.z,
+            Select(samples.is_surface, samples.range_m, Splat(kSkyFogM))));
+        const F phase = ForwardScattering(
+            0.55F, Dot(samples.ray, Vec3f(environment_.sun.direction)));
+        nits =
+            Lerp((horizon + Splat(shaft_nits) * (phase * samples.shaft_share)) *
+                     Splat(fog.tint),
+                 nits, through);
+        samples.mirror = samples.mirror * through;
+      }
+      samples.nits = Select(Equal(samples.id, SplatInt(kOutsideLensId)),
+                            Splat(Vec3f(0)), nits);
+    }
+  }
+
+  // How much fog lies between the eye and the sky: as much as hides the
+  // farthest ground, so that the two meet at the horizon.
+  static constexpr float kSkyFogM = kFarM;
+
+  const Environment& environment_;
+  const Sky& sky_;
+  Quality quality_;
+  std::vector<Spot> spots_;
+  Vec3 eye_m_;
+  SurfaceReader surfaces_;
+  Water water_;
+  CloudLayer clouds_;
+  ShadowReader shadows_;
+};
+
+}  // namespace roadlens::render::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // ROADLENS_RENDER_SHADE_SHADER_INL_H_

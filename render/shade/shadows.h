@@ -1,0 +1,98 @@
+#ifndef ROADLENS_RENDER_SHADE_SHADOWS_H_
+#define ROADLENS_RENDER_SHADE_SHADOWS_H_
+
+// Sun shadow maps as square pages on grids that are fixed in the world, one
+// grid for each doubling of the texel size. A page's contents depend only on
+// the scene, the sun and its place, so pages are drawn when first read and
+// kept, and shadows never swim.
+
+#include <compare>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "core/vector.h"
+#include "render/image/plane.h"
+#include "render/raster/draw_list.h"
+#include "render/scene/scene.h"
+
+namespace roadlens::render {
+
+inline constexpr int kShadowPageTexels = 128;
+// Each page repeats this much of its neighbours, so a filter stays in one page.
+inline constexpr int kShadowPageBorder = 2;
+inline constexpr int kShadowPageStep =
+    kShadowPageTexels - 2 * kShadowPageBorder;
+inline constexpr float kFinestShadowTexelM = 0.02F;
+inline constexpr int kShadowLevels = 10;
+
+struct ShadowPageKey {
+  int level, x, y;
+
+  auto operator<=>(const ShadowPageKey&) const = default;
+};
+
+// How near to the sun the first caster is at each texel. Empty if none is.
+struct ShadowPage {
+  std::once_flag drawn;
+  Plane<float> nearness_m;
+};
+
+// A town's own pages, for the suns most recently used. Thread-safe.
+class ShadowCache {
+ public:
+  // The page may not have been drawn yet.
+  std::shared_ptr<ShadowPage> Find(const Vec3& toward_sun,
+                                   const ShadowPageKey& key);
+
+ private:
+  using Pages = std::map<std::tuple<ShadowPageKey, double, double, double>,
+                         std::shared_ptr<ShadowPage>>;
+
+  std::mutex mutex_;
+  // When `recent_` fills it becomes `older_`, and what was not used since the
+  // time before is dropped.
+  Pages recent_, older_;
+};
+
+// The shadows of one tick: the town's pages with the actors drawn over them.
+// Thread-safe. The arguments must outlive it.
+class Shadows {
+ public:
+  Shadows(const Scene& town, ShadowCache& cache, const Scene& actors,
+          const Vec3& toward_sun);
+
+  // Light space is to_light() x (point - origin_m()): across the page grid in x
+  // and y, and toward the sun in z.
+  const Mat3& to_light() const { return to_light_; }
+  const Vec3& origin_m() const { return origin_m_; }
+
+  // kShadowPageTexels rows of as many values, or null if nothing casts there.
+  // Texel (i, j) is centred at kShadowPageStep x (key.x, key.y) + (i, j) -
+  // kShadowPageBorder + 0.5, in texels of its level.
+  const float* Page(const ShadowPageKey& key) const;
+
+ private:
+  struct Entry {
+    std::shared_ptr<ShadowPage> town;
+    ShadowPage with_actors;
+  };
+
+  // Draws `scene` over `under` into `page`, which stays empty if it adds
+  // nothing.
+  void DrawPage(const Scene& scene, const ShadowPageKey& key,
+                const Plane<float>& under, Plane<float>& page) const;
+
+  const Scene& town_;
+  ShadowCache& cache_;
+  const Scene& actors_;
+  Vec3 toward_sun_;
+  Mat3 to_light_;
+  Vec3 origin_m_;
+  mutable std::mutex mutex_;
+  mutable std::map<ShadowPageKey, Entry> entries_;
+};
+
+}  // namespace roadlens::render
+
+#endif  // ROADLENS_RENDER_SHADE_SHADOWS_H_

@@ -1,0 +1,75 @@
+// The sky's light, with its clouds averaged.
+#if defined(ROADLENS_RENDER_SHADE_SKY_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef ROADLENS_RENDER_SHADE_SKY_INL_H_
+#undef ROADLENS_RENDER_SHADE_SKY_INL_H_
+#else
+#define ROADLENS_RENDER_SHADE_SKY_INL_H_
+#endif
+
+#include "render/image/lanes-inl.h"
+#include "render/image/simd-inl.h"
+#include "render/shade/sky.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace roadlens::render::HWY_NAMESPACE {
+
+// Henyey and Greenstein's phase function, times 4 pi.
+HWY_INLINE F ForwardScattering(float g, F cosine) {
+  const F base = 1 + g * g - 2 * g * cosine;
+  return (1 - g * g) / (base * hn::Sqrt(base));
+}
+
+// `height` is the z of a unit ray, not negative, and `cosine` that of its angle
+// to the sun.
+HWY_INLINE F3 ClearSkyNits(const Sky& sky, F height, F cosine) {
+  const F3 depth = Splat(sky.depth);
+  const F path = height + 0.11F;
+  // One division serves the three channels.
+  const F3 sum{depth.x + path, depth.y + path, depth.z + path};
+  const F3 air = depth * F3{sum.y * sum.z, sum.x * sum.z, sum.x * sum.y} *
+                 (1.0F / (sum.x * sum.y * sum.z));
+  const F sunward = 0.5F + 0.5F * cosine;
+  const F low = (1.0F - height) * (1.0F - height);
+  const F warmth = low * low * low * (0.3F + 0.7F * sunward * sunward);
+  const F3 scattered = Lerp(Splat(sky.high_nits), Splat(sky.low_nits), warmth) *
+                       (0.8F + 0.4F * cosine * cosine);
+  return air * scattered +
+         Splat(sky.aureole_nits) * (air.x * ForwardScattering(0.7F, cosine));
+}
+
+HWY_INLINE F3 CloudNits(const Sky& sky, F height, F cosine) {
+  const F sunward = Max(cosine, 0) * (1.15F - sky.cover);
+  return Splat(sky.cloud_nits) *
+         ((sky.cloud_horizon + (1 - sky.cloud_horizon) * height) *
+          (1.0F + sunward * sunward));
+}
+
+HWY_INLINE F3 MeanSkyNits(const Sky& sky, F height, F cosine) {
+  return Lerp(ClearSkyNits(sky, height, cosine), CloudNits(sky, height, cosine),
+              Splat(sky.cover));
+}
+
+// The sky just above the horizon, in the direction of `ray`. Toward the zenith
+// and nadir, where a ray has no direction, it turns to the mean of all of them.
+HWY_INLINE F3 HorizonNits(const Sky& sky, F3 ray) {
+  return MeanSkyNits(sky, Splat(0),
+                     ray.x * sky.toward_sun.x + ray.y * sky.toward_sun.y);
+}
+
+// What a mirror sees along `ray`, with the town as a low, soft skyline.
+HWY_INLINE F3 SurroundingsNits(const Sky& sky, F3 ray) {
+  return Lerp(Splat(sky.ground_nits),
+              MeanSkyNits(sky, Max(ray.z, 0), Dot(ray, sky.toward_sun)),
+              Saturate(ray.z * 8.0F + 0.1F));
+}
+
+HWY_INLINE F3 AmbientNits(const Sky& sky, F3 normal) {
+  const Sky::Ambient& fit = sky.ambient_nits;
+  return Splat(fit.mean) + Splat(fit.x) * normal.x + Splat(fit.y) * normal.y +
+         (Splat(fit.z) + Splat(fit.zz) * normal.z) * normal.z;
+}
+
+}  // namespace roadlens::render::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // ROADLENS_RENDER_SHADE_SKY_INL_H_

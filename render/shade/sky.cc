@@ -1,0 +1,174 @@
+#include "render/shade/sky.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <vector>
+
+#include "render/scene/noise.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "render/shade/sky.cc"
+#include <hwy/foreach_target.h>  // Must precede highway.h.
+#include <hwy/highway.h>
+
+#include "render/shade/sky-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace roadlens::render::HWY_NAMESPACE {
+
+// The sky's illuminance over pi on faces toward +x, -x, +y, -y and up, by the
+// midpoint rule on cells of equal solid angle.
+std::array<Vec3f, 5> IntegrateSky(const Sky& sky) {
+  constexpr int kHeights = 32;
+  constexpr int kAzimuths = 24;
+  std::array<F3, 5> sums;
+  sums.fill(Splat(Vec3f(0)));
+  for (int i = 0; i < kAzimuths; ++i) {
+    const float azimuth_rad =
+        2 * kPiF * (static_cast<float>(i) + 0.5F) / kAzimuths;
+    const Vec2f level(std::cos(azimuth_rad), std::sin(azimuth_rad));
+    for (int j = 0; j < kHeights; j += kLanes) {
+      const F z =
+          (ToFloat(LaneIndex() + SplatInt(j)) + 0.5F) * (1.0F / kHeights);
+      const F radius = hn::Sqrt(1.0F - z * z);
+      const F3 ray{radius * level.x, radius * level.y, z};
+      const F3 nits = MeanSkyNits(sky, z, Dot(ray, sky.toward_sun));
+      const std::array<F, 5> cosines = {ray.x, -ray.x, ray.y, -ray.y, z};
+      for (size_t face = 0; face < sums.size(); ++face)
+        sums[face] = sums[face] + nits * Max(cosines[face], 0);
+    }
+  }
+  std::array<Vec3f, 5> faces;
+  for (size_t face = 0; face < sums.size(); ++face) {
+    faces[face] =
+        Vec3f(Sum(sums[face].x), Sum(sums[face].y), Sum(sums[face].z)) *
+        (2.0F / (kHeights * kAzimuths));
+  }
+  return faces;
+}
+
+}  // namespace roadlens::render::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace roadlens::render {
+namespace {
+
+HWY_EXPORT(IntegrateSky);
+
+constexpr int kUp = 4;
+constexpr Vec3f kTownReflectance(0.19F, 0.175F, 0.15F);
+// What street lamps and windows throw back from the ground.
+constexpr Vec3f kTownGlowNits(0.42F, 0.34F, 0.26F);
+
+Vec3f UnitLuminance(const Vec3f& color) { return color / Luminance(color); }
+
+// The clear sky's shape and colours, at an arbitrary scale.
+void ShapeClearSky(const Weather& weather, Sky& sky) {
+  const auto altitude_deg =
+      static_cast<float>(std::max(weather.sun_altitude_deg, 0.0));
+  const auto daylight =
+      static_cast<float>(1 - Darkness(weather.sun_altitude_deg));
+  const auto dust = static_cast<float>(weather.dust_storm / 100);
+  const auto molecules =
+      static_cast<float>(std::sqrt(weather.rayleigh_scattering_scale / 0.0331));
+  const float turbidity =
+      static_cast<float>(0.016 *
+                         std::sqrt(weather.mie_scattering_scale / 0.03)) +
+      static_cast<float>(0.04 * weather.cloudiness / 100) + 0.5F * dust + 1e-3F;
+  sky.depth = Vec3f(0.032F, 0.085F, 0.235F) * molecules + turbidity;
+  // Light scattered low in the air has crossed most of it, and is reddened.
+  const float sunset = std::exp(-altitude_deg / 14) * daylight;
+  sky.high_nits =
+      glm::mix(Vec3f(0.95F, 1, 1.12F), Vec3f(1.05F, 0.98F, 1.02F), sunset);
+  sky.low_nits =
+      glm::mix(Vec3f(1.25F, 1, 0.88F), Vec3f(3.6F, 1.15F, 0.2F), sunset);
+  sky.aureole_nits =
+      glm::mix(Vec3f(1, 0.9F, 0.75F), Vec3f(1.5F, 0.8F, 0.3F), sunset) *
+      (daylight * 1.3F * turbidity / sky.depth.x);
+}
+
+void ShapeClouds(const Weather& weather, float clear_nits, Sky& sky) {
+  const auto darkness = static_cast<float>(Darkness(weather.sun_altitude_deg));
+  const auto sunset = static_cast<float>(
+      std::exp(-std::max(weather.sun_altitude_deg, 0.0) / 12));
+  Vec3f color = glm::mix(Vec3f(0.97F, 1, 1.07F), Vec3f(1.45F, 0.9F, 0.68F),
+                         sunset * (1 - 0.75F * sky.cover));
+  color = glm::mix(color, Vec3f(1.08F, 0.98F, 1), darkness);
+  color = glm::mix(color, Vec3f(1.25F, 0.96F, 0.64F),
+                   static_cast<float>(weather.dust_storm / 100));
+  // Scattered clouds are sunlit, and much brighter than the blue between them.
+  sky.cloud_nits =
+      UnitLuminance(color) * clear_nits * std::lerp(2.7F, 1.5F, darkness);
+  sky.cloud_horizon = std::lerp(0.95F, 0.6F, sky.cover * (1 - darkness));
+}
+
+}  // namespace
+
+Sky MakeSky(const Weather& weather, const Sun& sun, double time_s) {
+  const auto cover = static_cast<float>(weather.cloudiness / 100);
+  Sky sky{.toward_sun = Vec3f(sun.direction)};
+  if (IsNight(weather))
+    sky.toward_sun = glm::normalize(sky.toward_sun * Vec3f(1, 1, 0));
+  ShapeClearSky(weather, sky);
+  const float clear_nits =
+      Luminance(HWY_DYNAMIC_DISPATCH(IntegrateSky)(sky)[kUp]);
+  sky.cover = cover;
+  ShapeClouds(weather, clear_nits, sky);
+  const double wind_m_per_s = 2 + 0.2 * weather.wind_intensity;
+  sky.cloud_drift_m = Vec2(0.8, 0.6) * wind_m_per_s * time_s;
+
+  std::array<Vec3f, 5> faces = HWY_DYNAMIC_DISPATCH(IntegrateSky)(sky);
+  const float scale =
+      static_cast<float>(SkyLux(weather.sun_altitude_deg, cover) / kPi) /
+      Luminance(faces[kUp]);
+  for (Vec3f* nits :
+       {&sky.high_nits, &sky.low_nits, &sky.aureole_nits, &sky.cloud_nits})
+    *nits *= scale;
+  for (Vec3f& face : faces) face *= scale;
+
+  // Walls catch a low sun that the ground does not, and part of both is shaded.
+  const auto sunlit = static_cast<float>(0.55 * sun.direction.z + 0.15);
+  sky.ground_nits =
+      kTownReflectance * (faces[kUp] + sun.lux * (sunlit / kPiF)) +
+      (IsNight(weather) ? kTownGlowNits : Vec3f(0));
+  const Vec3f sides = (faces[0] + faces[1] + faces[2] + faces[3]) / 4.0F +
+                      sky.ground_nits / 2.0F;
+  sky.ambient_nits = {.mean = sides,
+                      .x = (faces[0] - faces[1]) / 2.0F,
+                      .y = (faces[2] - faces[3]) / 2.0F,
+                      .z = (faces[kUp] - sky.ground_nits) / 2.0F,
+                      .zz = (faces[kUp] + sky.ground_nits) / 2.0F - sides};
+  return sky;
+}
+
+const Texture& WeatherNoise() {
+  static const auto& texture = *new std::shared_ptr<const Texture>([] {
+    constexpr int kSize = 256;
+    const auto billows = [](Vec2f uv) {
+      const Vec2f warp(Clouds(uv * 2.0F + 0.3F), Clouds(uv * 2.0F + 0.7F));
+      return Clouds(uv + 0.012F * warp) +
+             0.6F * Clouds(Vec2f(uv.x + uv.y, uv.y - uv.x) * 2.0F);
+    };
+    std::vector<float> sorted;
+    for (int i = 0; i < kSize * kSize; i += 13)
+      sorted.push_back(
+          billows(Vec2f(glm::ivec2(i % kSize, i / kSize)) / float{kSize}));
+    std::ranges::sort(sorted);
+    return Texture::Generate(Texture::Kind::kData, kSize, [&](Vec2f uv) {
+      const float value = billows(uv);
+      const auto rank = static_cast<float>(
+          std::ranges::lower_bound(sorted, value) - sorted.begin());
+      const auto slope = [&](Vec2f step) {
+        return 0.5F + 0.5F * (billows(uv + step) - billows(uv - step));
+      };
+      return Vec4f(rank / static_cast<float>(sorted.size()), slope({0.01F, 0}),
+                   slope({0, 0.01F}), 0.5F + 0.5F * Clouds(uv * 2.0F + 0.5F));
+    });
+  }());
+  return *texture;
+}
+
+}  // namespace roadlens::render
+#endif

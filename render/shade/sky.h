@@ -1,0 +1,50 @@
+#ifndef ROADLENS_RENDER_SHADE_SKY_H_
+#define ROADLENS_RENDER_SHADE_SKY_H_
+
+#include "core/vector.h"
+#include "core/weather.h"
+#include "render/scene/texture.h"
+#include "render/shade/light.h"
+
+namespace roadlens::render {
+
+// A sky in closed form, so that kernels evaluate it without tables and a moving
+// sun costs nothing. It is scaled to give SkyLux on level ground.
+struct Sky {
+  Vec3f toward_sun;  // Stays on the horizon through twilight.
+
+  // Between clouds, a ray at height z sees depth / (depth + z + a constant) of
+  // the light that the air scatters: `high_nits`, turning to `low_nits` near
+  // the horizon below the sun, plus `aureole_nits` around the sun.
+  Vec3f depth;
+  Vec3f high_nits, low_nits, aureole_nits;
+
+  float cover = 0;
+  Vec3f cloud_nits;  // At the zenith.
+  // Clouds on the horizon over those at the zenith.
+  float cloud_horizon = 1;
+  Vec2 cloud_drift_m;
+
+  // What a ray below the horizon sees: the town, lit by this sky and sun.
+  Vec3f ground_nits;
+
+  // Illuminance over pi for a unit normal n:
+  // mean + x n.x + y n.y + z n.z + zz n.z^2.
+  struct Ambient {
+    Vec3f mean, x, y, z, zz;
+  } ambient_nits;
+};
+
+Sky MakeSky(const Weather& weather, const Sun& sun, double time_s);
+
+inline constexpr float kCloudHeightM = 1500;
+inline constexpr float kCloudPeriodM = 16384;
+
+// Red is noise with evenly spread values, so that a threshold at t covers 1 - t
+// of the sky or the road. Green and blue are the slopes of red along u and v,
+// and alpha is other noise.
+const Texture& WeatherNoise();
+
+}  // namespace roadlens::render
+
+#endif  // ROADLENS_RENDER_SHADE_SKY_H_
