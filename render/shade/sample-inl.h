@@ -43,8 +43,8 @@ struct Samples {
   F casts_shadow;  // 0 or 1.
   F water;         // How much of a mirror wet paving is, 0 to 1.
 
-  // Results. Reflections in water are left to the caller if it asks for that,
-  // and then count `mirror` times.
+  // Results. Above fast quality, `nits` leaves out the reflection in water,
+  // which counts `mirror` times.
   F3 nits;
   F mirror;
 };

@@ -4,7 +4,10 @@
 
 #include "core/parallel.h"
 #include "render/shade/lamps.h"
+#include "render/shade/occlusion.h"
+#include "render/shade/reflections.h"
 #include "render/shade/shade_tile.h"
+#include "render/shade/shafts.h"
 
 namespace roadlens::render {
 
@@ -13,21 +16,32 @@ ShadedImage Shade(const Visibility& visibility, const Environment& environment,
   const int width = visibility.lens().width();
   const int height = visibility.lens().height();
   const TileGrid grid{width, height, kShadeTileWidth, kShadeTileHeight};
-  Plane<float> sky_share, shaft_share, mirror;
-  const ShadeInputs in{visibility, environment,
-                       quality,    HasLitLamps(environment),
-                       sky_share,  shaft_share};
+  ShadeInputs in{visibility, environment, quality, HasLitLamps(environment)};
   ShadedImage image{{width, height}, {width, height}};
-  ParallelFor(grid.count(), [&](int tile) {
-    ShadeCenters(in, grid.Tile(tile), image, mirror);
-  });
-  if (quality == Quality::kFast) return image;
+  Mirrors mirrors;
+  const auto shade_centers = [&] {
+    ParallelFor(grid.count(), [&](int tile) {
+      ShadeCenters(in, grid.Tile(tile), image, mirrors);
+    });
+  };
+  if (quality == Quality::kFast) {
+    shade_centers();
+    return image;
+  }
 
+  const HalfGeometry geometry(visibility);
+  in.sky_share = SkyShare(geometry);
+  in.shaft_share = ShaftShare(geometry, environment);
+  const bool is_wet = environment.wetness.film > 0;
+  if (is_wet) mirrors = {{width, height}, {width, height}};
+  shade_centers();
   const RgbPlanes centers =
       std::exchange(image.luminance_nits, {width, height});
   ParallelFor(grid.count(), [&](int tile) {
     ResolveSamples(in, grid.Tile(tile), centers, image.luminance_nits);
   });
+  if (is_wet)
+    AddReflections(geometry, environment, mirrors, image.luminance_nits);
   return image;
 }
 

@@ -278,7 +278,7 @@ void Resolver::ShadePending() {
     const std::span used(batch.data(), (count + kLanes - 1) / kLanes);
     for (size_t i = 0; i < used.size(); ++i)
       Prepare(first + i * kLanes, rays, used[i]);
-    shader.Shade(used, false);
+    shader.Shade(used);
     for (size_t i = 0; i < used.size(); ++i) {
       const F weight = Weight(used[i].nits);
       std::array<std::array<float, kLanes>, 4> terms;
@@ -300,7 +300,7 @@ void Resolver::ShadePending() {
 }  // namespace
 
 void ShadeCenters(const ShadeInputs& in, const Rect& tile, ShadedImage& out,
-                  Plane<float>& mirror) {
+                  Mirrors& mirrors) {
   const TileRays rays(in.visibility, tile);
   Shader shader(in.visibility, in.environment, in.quality,
                 TileSpots(in, tile, rays));
@@ -322,12 +322,15 @@ void ShadeCenters(const ShadeInputs& in, const Rect& tile, ShadedImage& out,
         samples.shaft_share = share(in.shaft_share);
         x += kLanes;
       }
-      shader.Shade(used, !mirror.empty());
+      shader.Shade(used);
       x = tile.x0 + first;
       for (const Samples& samples : used) {
         StoreRgb(samples.nits, out.luminance_nits, x, y);
         Store(samples.range_m, &out.range_m.At(x, y));
-        if (!mirror.empty()) Store(samples.mirror, &mirror.At(x, y));
+        if (!mirrors.weight.empty()) {
+          Store(samples.mirror, &mirrors.weight.At(x, y));
+          Store(samples.roughness, &mirrors.roughness.At(x, y));
+        }
         x += kLanes;
       }
     }
@@ -349,8 +352,8 @@ HWY_EXPORT(ShadeCenters);
 HWY_EXPORT(ResolveSamples);
 
 void ShadeCenters(const ShadeInputs& in, const Rect& tile, ShadedImage& out,
-                  Plane<float>& mirror) {
-  HWY_DYNAMIC_DISPATCH(ShadeCenters)(in, tile, out, mirror);
+                  Mirrors& mirrors) {
+  HWY_DYNAMIC_DISPATCH(ShadeCenters)(in, tile, out, mirrors);
 }
 
 void ResolveSamples(const ShadeInputs& in, const Rect& tile,

@@ -2,6 +2,7 @@
 #define ROADLENS_RENDER_SHADE_SHADE_TILE_H_
 
 #include "render/image/rect.h"
+#include "render/shade/reflections.h"
 #include "render/shade/shade.h"
 
 namespace roadlens::render {
@@ -16,14 +17,14 @@ struct ShadeInputs {
   bool has_lamps;
   // Each pixel's share of the sky's light, and of the sunlight in the fog
   // before it. An empty plane means all of it.
-  const Plane<float>& sky_share;
-  const Plane<float>& shaft_share;
+  Plane<float> sky_share;
+  Plane<float> shaft_share;
 };
 
-// Shades the pixel centres of `tile`. If `mirror` is not empty, reflections in
-// water are left out, and it gets the weight to add them with.
+// Shades the pixel centres of `tile`, and fills `mirrors` unless it is empty.
+// Above fast quality, reflections in water are left for AddReflections.
 void ShadeCenters(const ShadeInputs& in, const Rect& tile, ShadedImage& out,
-                  Plane<float>& mirror);
+                  Mirrors& mirrors);
 
 // Writes the mean of each pixel's samples, once all of `centers` is shaded.
 // Standard quality lends a sample the colour of a neighbouring centre on the

@@ -38,13 +38,12 @@ class Shader {
         clouds_(environment, eye_m_, visibility.lens().focal_px()),
         shadows_(environment.shadows, eye_m_, visibility.lens().focal_px()) {}
 
-  // With `leaves_mirrors`, the reflections in water are left out of the result.
-  HWY_NOINLINE void Shade(std::span<Samples> batch, bool leaves_mirrors) {
+  HWY_NOINLINE void Shade(std::span<Samples> batch) {
     ReadSurfaces(batch);
     ReadMaterials(batch);
     std::array<F, kBatchVectors> sun_shares;
     FindSunShares(batch, sun_shares.data());
-    LightSurfaces(batch, sun_shares.data(), leaves_mirrors);
+    LightSurfaces(batch, sun_shares.data());
     AddSky(batch);
     AddAir(batch);
   }
@@ -124,11 +123,10 @@ class Shader {
     return nits;
   }
 
-  HWY_INLINE F3 SkyLightNits(Samples& samples, const Brdf& brdf,
-                             bool leaves_mirrors) const {
+  HWY_INLINE F3 SkyLightNits(Samples& samples, const Brdf& brdf) const {
     const F3 ambient = AmbientNits(sky_, samples.normal) * samples.sky_share;
     F3 sheen = brdf.sheen();
-    if (leaves_mirrors) {
+    if (quality_ != Quality::kFast) {
       samples.mirror = sheen.y * samples.water;
       sheen = sheen * (1.0F - samples.water);
     }
@@ -143,8 +141,8 @@ class Shader {
            Lerp(ambient, mirrored, sharpness) * sheen + mirrored * brdf.coat();
   }
 
-  HWY_NOINLINE void LightSurfaces(std::span<Samples> batch, const F* sun_shares,
-                                  bool leaves_mirrors) const {
+  HWY_NOINLINE void LightSurfaces(std::span<Samples> batch,
+                                  const F* sun_shares) const {
     // Brighter glints would only make single pixels flicker and bloom.
     const float ceiling_nits = 60 * environment_.typical_nits;
     for (Samples& samples : batch) {
@@ -152,7 +150,7 @@ class Shader {
       samples.mirror = Splat(0);
       if (!Any(samples.is_surface)) continue;
       const Brdf brdf(samples);
-      F3 nits = SkyLightNits(samples, brdf, leaves_mirrors);
+      F3 nits = SkyLightNits(samples, brdf);
       if (Any(sun_share > 0)) {
         nits = nits + brdf.Reflect(Splat(Vec3f(environment_.sun.direction))) *
                           Splat(environment_.sun.lux) * sun_share;
