@@ -90,11 +90,10 @@ struct Claim {
   std::vector<const LanePoint*> points;
 };
 
-Claim ClaimUpTo(const Vehicle& vehicle, double end_m) {
+Claim ClaimBetween(const Vehicle& vehicle, double start_m, double end_m) {
   Claim claim{&vehicle};
   for (const Route::Node& node : vehicle.route.nodes) {
-    if (node.point.in_junction && node.at_m > vehicle.rear_m() - kClearanceM &&
-        node.at_m <= end_m) {
+    if (node.point.in_junction && node.at_m > start_m && node.at_m <= end_m) {
       claim.points.push_back(&node.point);
     }
   }
@@ -103,16 +102,17 @@ Claim ClaimUpTo(const Vehicle& vehicle, double end_m) {
 
 bool Conflict(const Claim& mine, const Claim& theirs) {
   if (mine.vehicle == theirs.vehicle) return false;
-  // Long vehicles cut corners and swing out.
-  const double clearance_m =
-      kClearanceM + 0.3 * std::max(0.0, std::max(mine.vehicle->size_m.x,
-                                                 theirs.vehicle->size_m.x) -
-                                            6);
+  // Long vehicles cut corners and swing out, unless they run side by side.
+  const double length_m =
+      std::max(mine.vehicle->size_m.x, theirs.vehicle->size_m.x);
+  const double swept_m = kClearanceM + 0.3 * std::max(0.0, length_m - 6);
   for (const LanePoint* a : mine.points) {
     for (const LanePoint* b : theirs.points) {
       const Point offset_m = a->position_m - b->position_m;
-      if (std::abs(offset_m.z) < kStoreyM &&
-          glm::length(glm::dvec2(offset_m)) < clearance_m) {
+      const double apart_m = glm::length(glm::dvec2(offset_m));
+      if (apart_m >= swept_m || std::abs(offset_m.z) >= kStoreyM) continue;
+      if (apart_m < kClearanceM ||
+          std::abs(std::remainder(a->yaw_deg - b->yaw_deg, 180)) > 5) {
         return true;
       }
     }
@@ -145,7 +145,8 @@ class Junctions {
       : vehicles_(vehicles), lights_(lights), time_s_(time_s) {
     for (Vehicle& vehicle : vehicles) {
       ReviewPending(vehicle);
-      claims_.push_back(ClaimUpTo(vehicle, vehicle.cleared_m));
+      claims_.push_back(
+          ClaimBetween(vehicle, vehicle.rear_m() - 1, vehicle.cleared_m));
     }
   }
 
@@ -164,7 +165,8 @@ class Junctions {
         ExitIsBlocked(vehicle, *crossing, vehicles_)) {
       return distance_m;
     }
-    const Claim mine = ClaimUpTo(vehicle, crossing->exit_m);
+    const Claim mine =
+        ClaimBetween(vehicle, vehicle.cleared_m, crossing->exit_m);
     const bool taken = std::ranges::any_of(claims_, [&](const Claim& theirs) {
       return Conflict(mine, theirs) &&
              !InFile(vehicle, *theirs.vehicle, leaders);

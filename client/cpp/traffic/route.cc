@@ -59,6 +59,11 @@ Point Route::DirectionAt(double at_m, double reach_m) const {
   return glm::length(chord_m) > 0 ? glm::normalize(chord_m) : Point(1, 0, 0);
 }
 
+void Route::ForgetBeyond(double at_m) {
+  nodes.resize(NodeAfter(at_m) + 1);
+  dead_end = false;
+}
+
 absl::Status ExtendRoutes(std::span<Route* const> routes,
                           const RouteRules& rules, const LightPlan& lights,
                           Lanes& lanes, Dice& dice) {

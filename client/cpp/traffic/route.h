@@ -39,6 +39,8 @@ struct Route {
   Point PositionAt(double at_m) const;
   // The unit vector from `reach_m` behind `at_m` to as far ahead of it.
   Point DirectionAt(double at_m, double reach_m) const;
+  // Leaves the choices past `at_m` to be made again.
+  void ForgetBeyond(double at_m);
   double end_m() const { return nodes.back().at_m; }
 
   std::deque<Node> nodes;  // Never empty.

@@ -17,6 +17,8 @@ constexpr RouteRules kWalkerRules{kSidewalk, /*min_width_m=*/0.8,
 constexpr double kStartSpacingM = 18;
 constexpr double kMaxStepS = 0.1;
 constexpr double kWarmUpS = 4;
+// A vehicle that has waited this long tries other turns, which frees gridlocks.
+constexpr double kReconsiderS = 20;
 constexpr double kPatienceS = 120;  // A vehicle stuck for longer starts again.
 
 // The bits of CARLA's VehicleLightState.
@@ -220,6 +222,10 @@ absl::Status Traffic::Advance(double step_s) {
     if (vehicle.route.here_m >= vehicle.route.end_m() ||
         vehicle.stopped_s > kPatienceS) {
       Restart(vehicle);
+    } else if (vehicle.stopped_s > kReconsiderS &&
+               dice_.Uniform(0, kReconsiderS / 4) < step_s) {
+      vehicle.route.ForgetBeyond(
+          std::max(vehicle.cleared_m, vehicle.front_m()));
     }
   }
   for (Walker& walker : walkers_) {

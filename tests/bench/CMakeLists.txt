@@ -1,0 +1,1 @@
+roadlens_subfolders()

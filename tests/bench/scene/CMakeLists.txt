@@ -1,0 +1,1 @@
+roadlens_library(bench_scene roadlens_sensor roadlens_town roadlens_traffic)

@@ -1,0 +1,1 @@
+roadlens_tests(client roadlens_bench_scene)
