@@ -1,0 +1,432 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <vector>
+
+#include "core/random.h"
+#include "render/actors/levels.h"
+#include "render/actors/shapes.h"
+#include "render/town/models.h"
+
+namespace roadlens::render {
+namespace {
+
+// Each level of detail drops what is shallower than the next one's error.
+enum Detail { kRelief, kProjections, kMass };
+
+constexpr double kFoundationM = 4;
+constexpr double kShopFloorM = 4.2;
+constexpr double kShopWindowM = 3;
+constexpr double kRevealM = 0.2;
+
+constexpr std::array<Vec3f, 4> kTrimColors = {{{0.55F, 0.52F, 0.45F},
+                                               {0.62F, 0.61F, 0.58F},
+                                               {0.42F, 0.38F, 0.32F},
+                                               {0.34F, 0.34F, 0.34F}}};
+constexpr std::array<Vec3f, 4> kRoofColors = {{{0.3F, 0.115F, 0.06F},
+                                               {0.085F, 0.09F, 0.1F},
+                                               {0.2F, 0.09F, 0.06F},
+                                               {0.12F, 0.1F, 0.09F}}};
+constexpr Vec3f kIron(0.035F, 0.038F, 0.04F);
+
+// A range along a wall, or up it.
+struct Range {
+  double from;
+  double to;
+};
+
+// An upright rectangle `out_m` in front of a wall. In a wall's frame x runs to
+// the right as seen from outside, and y points out.
+void Face(const Shapes& wall, Range x_m, Range z_m, double out_m,
+          absl::FunctionRef<Vec2f(double x_m, double z_m)> uv) {
+  const auto corner = [&](double x, double z) {
+    return Vertex{{x, out_m, z}, {0, 1, 0}, uv(x, z)};
+  };
+  const Vertex first = corner(x_m.from, z_m.from);
+  const Vertex third = corner(x_m.to, z_m.to);
+  wall.Triangle(first, corner(x_m.to, z_m.from), third);
+  wall.Triangle(first, third, corner(x_m.from, z_m.to));
+}
+
+// A face that shows one cell of an atlas.
+void AtlasFace(const Shapes& wall, Range x_m, Range z_m, double out_m,
+               glm::ivec2 cells, int cell) {
+  const glm::ivec2 at(cell % cells.x, cell / cells.x % cells.y);
+  Face(wall, x_m, z_m, out_m, [&](double x, double z) {
+    const Vec2 share((x - x_m.from) / (x_m.to - x_m.from),
+                     (z - z_m.from) / (z_m.to - z_m.from));
+    return Vec2f((Vec2(at) + 0.005 + 0.99 * share) / Vec2(cells));
+  });
+}
+
+void Shelf(const Shapes& wall, Range x_m, Range y_m, double z_m, double up) {
+  wall.Polygon({{x_m.from, y_m.from, z_m},
+                {x_m.to, y_m.from, z_m},
+                {x_m.to, y_m.to, z_m},
+                {x_m.from, y_m.to, z_m}},
+               {0, 0, up});
+}
+
+void Cheek(const Shapes& wall, double x_m, Range y_m, Range z_m, double right) {
+  wall.Polygon({{x_m, y_m.from, z_m.from},
+                {x_m, y_m.to, z_m.from},
+                {x_m, y_m.to, z_m.to},
+                {x_m, y_m.from, z_m.to}},
+               {right, 0, 0});
+}
+
+// A box against a wall. The ends of a thin one are left open.
+void Ledge(const Shapes& wall, Range x_m, Range z_m, Range y_m) {
+  Face(wall, x_m, z_m, y_m.to, [](double x, double z) { return Vec2f(x, z); });
+  Shelf(wall, x_m, y_m, z_m.from, -1);
+  Shelf(wall, x_m, y_m, z_m.to, 1);
+  if (z_m.to - z_m.from < 0.1) return;
+  Cheek(wall, x_m.from, y_m, z_m, -1);
+  Cheek(wall, x_m.to, y_m, z_m, 1);
+}
+
+Vec2f BlankUv(double x_m, double z_m) {
+  return Vec2f(x_m / kBayM, z_m / kFloorM);
+}
+
+// One block of floors on a footprint, at one level of detail.
+class Block {
+ public:
+  Block(const BuildingPlan& plan, const Palette& palette, int detail,
+        const Shapes& frame)
+      : plan_(plan),
+        palette_(palette),
+        detail_(detail),
+        frame_(frame),
+        modern_(plan.facade >= Facade::kPanel),
+        base_m_(plan.shops ? kShopFloorM : 0),
+        eaves_m_(base_m_ + plan.floors * plan.floor_m),
+        trim_(kTrimColors[Mix(plan.seed, 1) % kTrimColors.size()]),
+        blank_(palette.blank_walls[static_cast<int>(plan.facade)]) {}
+
+  double eaves_m() const { return eaves_m_; }
+
+  void Draw(double foundation_m) const {
+    for (size_t i = 0; i < plan_.footprint.size(); ++i) {
+      const Vec2 from_m = plan_.footprint[i];
+      const Vec2 along_m =
+          plan_.footprint[(i + 1) % plan_.footprint.size()] - from_m;
+      DrawWall({frame_.At(UprightPose({from_m, 0}, Direction(along_m))),
+                glm::length(along_m), plan_.walls[i], Mix(plan_.seed, i + 10)},
+               foundation_m);
+    }
+    if (plan_.roof == Roof::kFlat) {
+      DrawFlatRoof();
+    } else {
+      DrawSlopingRoof();
+    }
+  }
+
+ private:
+  struct Wall {
+    Shapes frame;
+    double length_m;
+    WallUse use;
+    uint64_t seed;
+
+    int bays() const {
+      return std::max(1, static_cast<int>(std::lround(length_m / kBayM)));
+    }
+    double bay_m() const { return length_m / bays(); }
+  };
+
+  void DrawWall(const Wall& wall, double foundation_m) const {
+    const Range whole{0, wall.length_m};
+    const Shapes blank = wall.frame.With(blank_);
+    const Shapes trim = wall.frame.With(palette_.concrete, trim_);
+    const bool flat = plan_.roof == Roof::kFlat;
+    const double top_m = eaves_m_ + (flat ? kParapetM : 0);
+    if (flat) {
+      Shelf(trim, whole, {-0.35, 0}, top_m, 1);
+      Face(trim.At(UprightPose({wall.length_m, 0, 0}, {-1, 0})), whole,
+           {eaves_m_, top_m}, 0.35, BlankUv);
+    }
+    if (wall.use == WallUse::kBlank || wall.length_m < 2) {
+      return Face(blank, whole, {-foundation_m, top_m}, 0, BlankUv);
+    }
+    const bool shops = plan_.shops && wall.use == WallUse::kStreet;
+    Face(blank.Colored(Vec3f(0.8F)), whole,
+         {-foundation_m, shops ? 0 : base_m_}, 0, BlankUv);
+    Face(blank, whole, {eaves_m_, top_m}, 0, BlankUv);
+    DrawWindows(wall);
+    if (shops) DrawShops(wall);
+    if (detail_ == kMass) return;
+    if (!modern_ && plan_.shops) {
+      Ledge(trim, {0, wall.length_m}, {eaves_m_ - 0.25, eaves_m_}, {0, 0.18});
+      Ledge(trim, {0, wall.length_m}, {eaves_m_, eaves_m_ + 0.2}, {0, 0.45});
+    }
+    if (wall.use != WallUse::kStreet) return;
+    if (plan_.balconies) DrawBalconies(wall);
+    if (!plan_.shops) DrawDoor(wall);
+    if (detail_ == kRelief && !modern_) {
+      wall.frame.With(palette_.concrete, Vec3f(0.12F))
+          .Tube({0.2, 0.07, -1}, {0.2, 0.07, eaves_m_}, 0.05, 0.05, 4, false);
+    }
+  }
+
+  // Near by, the glass lies behind a grid of piers and spandrels. That takes
+  // triangles for each row and column, not for each window.
+  void DrawWindows(const Wall& wall) const {
+    const Shapes facade =
+        wall.frame.With(palette_.facades[static_cast<int>(plan_.facade)]);
+    const Vec2 shift(static_cast<double>(wall.seed % 32),
+                     static_cast<double>(wall.seed >> 8 & 31));
+    const double bay_m = wall.bay_m();
+    const auto uv = [&](double x_m, double z_m) {
+      return Vec2f(
+          (Vec2(x_m / bay_m, (z_m - base_m_) / plan_.floor_m) + shift) /
+          double{kFacadeCells});
+    };
+    const Range whole{0, wall.length_m};
+    const Range storeys{base_m_, eaves_m_};
+    if (detail_ != kRelief || plan_.facade == Facade::kCurtainWall) {
+      return Face(facade, whole, storeys, 0, uv);
+    }
+    const WindowShape window = WindowOf(plan_.facade);
+    const double pier_m = bay_m * (1 - window.width_m / kBayM) / 2;
+    const double sill_m = plan_.floor_m * window.sill_m / kFloorM;
+    const double head_m = plan_.floor_m * window.head_m / kFloorM;
+    const Range glazed{pier_m, wall.length_m - pier_m};
+    const Range reveal{-kRevealM, 0};
+    const Shapes trim = wall.frame.With(palette_.concrete, trim_);
+    const Shapes jamb = wall.frame.With(blank_, Vec3f(0.85F));
+    for (int bay = 0; bay <= wall.bays(); ++bay) {
+      const Range pier{std::max(bay * bay_m - pier_m, 0.0),
+                       std::min(bay * bay_m + pier_m, wall.length_m)};
+      Face(facade, pier, storeys, 0, uv);
+      if (bay > 0) Cheek(jamb, pier.from, reveal, storeys, -1);
+      if (bay < wall.bays()) Cheek(jamb, pier.to, reveal, storeys, 1);
+    }
+    for (int floor = 0; floor <= plan_.floors; ++floor) {
+      const double z_m = base_m_ + floor * plan_.floor_m;
+      const Range band{std::max(z_m - plan_.floor_m + head_m, base_m_),
+                       std::min(z_m + sill_m, eaves_m_)};
+      Face(facade, glazed, band, 0, uv);
+      if (floor == plan_.floors) break;
+      Face(facade, glazed, {z_m + sill_m, z_m + head_m}, -kRevealM, uv);
+      Shelf(trim, glazed, reveal, z_m + sill_m, 1);
+      Shelf(jamb, glazed, reveal, z_m + head_m, -1);
+      if (wall.use != WallUse::kStreet || modern_) continue;
+      const Range sill{z_m + sill_m - 0.09, z_m + sill_m};
+      if (plan_.shops && (floor > 2 || plan_.seed % 3 == 0)) {
+        if (plan_.seed % 3 != 1) Ledge(trim, whole, sill, {0, 0.08});
+        continue;
+      }
+      for (int bay = 0; bay < wall.bays(); ++bay) {
+        Ledge(trim,
+              {bay * bay_m + pier_m - 0.1, (bay + 1) * bay_m - pier_m + 0.1},
+              sill, {0, 0.1});
+      }
+    }
+  }
+
+  void DrawShops(const Wall& wall) const {
+    const int count =
+        std::max(1, static_cast<int>(std::lround(wall.length_m / 5.6)));
+    const double unit_m = wall.length_m / count;
+    constexpr double kPierM = 0.4;
+    const double set_back_m = detail_ == kRelief ? 0.28 : 0;
+    Random random(wall.seed);
+    const Shapes stone = wall.frame.With(
+        palette_.concrete, trim_ * (plan_.seed % 4 == 0 ? 0.3F : 0.85F));
+    const auto metres = [](double x_m, double z_m) { return Vec2f(x_m, z_m); };
+    const Range whole{0, wall.length_m};
+    const Range glass{0, kShopWindowM};
+    Face(stone, whole, {kShopWindowM, kShopFloorM}, 0, metres);
+    if (detail_ == kRelief) {
+      Shelf(stone, whole, {-set_back_m, 0}, kShopWindowM, -1);
+      Shelf(stone, whole, {-set_back_m, 0}, 0.03, 1);
+      Ledge(stone, whole, {kShopFloorM - 0.2, kShopFloorM}, {0, 0.16});
+    }
+    for (int i = 0; i <= count; ++i) {
+      const Range pier{std::max(i * unit_m - kPierM, 0.0),
+                       std::min(i * unit_m + kPierM, wall.length_m)};
+      Face(stone, pier, glass, 0, metres);
+      if (i > 0) Cheek(stone, pier.from, {-set_back_m, 0}, glass, -1);
+      if (i == count) break;
+      Cheek(stone, pier.to, {-set_back_m, 0}, glass, 1);
+      const Range front{pier.to, (i + 1) * unit_m - kPierM};
+      AtlasFace(wall.frame.With(palette_.shop), front, glass, -set_back_m,
+                kShopCells, random.Below(64));
+      if (random.Chance(0.8)) {
+        AtlasFace(wall.frame.With(palette_.shop_sign), front, {3.2, 3.85}, 0.03,
+                  kSignCells, random.Below(64));
+      }
+      if (random.Chance(modern_ ? 0.1 : 0.4) && detail_ != kMass) {
+        DrawAwning(wall.frame.With(palette_.accent), front);
+      }
+    }
+  }
+
+  static void DrawAwning(const Shapes& cloth, Range x_m) {
+    constexpr double kReachM = 1.25;
+    cloth.Polygon({{x_m.from, 0, 3.12},
+                   {x_m.to, 0, 3.12},
+                   {x_m.to, kReachM, 2.6},
+                   {x_m.from, kReachM, 2.6}},
+                  {0, 1, 1});
+    Face(cloth, x_m, {2.4, 2.6}, kReachM, BlankUv);
+    for (const double x : {x_m.from, x_m.to}) {
+      cloth.Polygon({{x, 0, 3.12}, {x, kReachM, 2.6}, {x, 0, 2.6}}, {1, 0, 0});
+    }
+  }
+
+  void DrawBalconies(const Wall& wall) const {
+    const Shapes slab = wall.frame.With(palette_.concrete, trim_);
+    const Shapes iron = slab.Colored(kIron);
+    const double reach_m = modern_ ? 1.2 : 0.7;
+    const double inset_m = modern_ ? 0.15 : 0.5;
+    for (int floor = plan_.shops ? 0 : 1; floor < std::min(plan_.floors, 7);
+         ++floor) {
+      const double z_m = base_m_ + floor * plan_.floor_m + 0.45;
+      for (int bay = 1 - wall.bays() % 2; bay < wall.bays(); ++bay) {
+        if (std::min(bay, wall.bays() - 1 - bay) % 3 != 1) continue;
+        const Range x_m{bay * wall.bay_m() + inset_m,
+                        (bay + 1) * wall.bay_m() - inset_m};
+        Ledge(slab, x_m, {z_m - 0.15, z_m + (modern_ ? 0.8 : 0)}, {0, reach_m});
+        if (modern_ || detail_ != kRelief) continue;
+        const Range rail{z_m + 0.85, z_m + 0.9};
+        Ledge(iron, x_m, rail, {reach_m - 0.05, reach_m});
+        Cheek(iron, x_m.from, {0, reach_m}, rail, -1);
+        Cheek(iron, x_m.to, {0, reach_m}, rail, 1);
+        constexpr int kBars = 9;
+        for (int bar = 0; bar < kBars; ++bar) {
+          const double x =
+              glm::mix(x_m.from, x_m.to - 0.035, bar / (kBars - 1.0));
+          Face(iron, {x, x + 0.035}, {z_m, rail.from}, reach_m, BlankUv);
+        }
+      }
+    }
+  }
+
+  // A porch that stands in front of one ground-floor window.
+  void DrawDoor(const Wall& wall) const {
+    const int bay = wall.bays() / 2;
+    const double x_m = (bay + 0.5) * wall.bay_m();
+    const double half_m =
+        std::max(0.8, WindowOf(plan_.facade).width_m / 2 + 0.15);
+    const double top_m = 0.87 * plan_.floor_m;
+    const Shapes trim = wall.frame.With(palette_.concrete, trim_);
+    Ledge(trim, {x_m - half_m, x_m + half_m}, {-1, top_m}, {0, 0.12});
+    Ledge(trim, {x_m - half_m - 0.2, x_m + half_m + 0.2}, {top_m, top_m + 0.14},
+          {0, 0.8});
+    Ledge(trim, {x_m - half_m, x_m + half_m}, {-1, 0.16}, {0, 0.9});
+    Face(wall.frame.With(palette_.accent), {x_m - 0.5, x_m + 0.5},
+         {0.16, 0.83 * top_m}, 0.13, BlankUv);
+  }
+
+  void DrawFlatRoof() const {
+    Random random(plan_.seed);
+    const Shapes felt =
+        frame_.With(palette_.concrete,
+                    Vec3f(static_cast<float>(random.Uniform(0.1, 0.32))));
+    for (const auto& [a, b, c] : Triangulate(plan_.footprint)) {
+      felt.Polygon({{plan_.footprint[a], eaves_m_},
+                    {plan_.footprint[b], eaves_m_},
+                    {plan_.footprint[c], eaves_m_}},
+                   {0, 0, 1});
+    }
+    const Vec2 room_m = BoundsInPlan(plan_.footprint).extent() - 3.0;
+    if (!plan_.shops || plan_.tower_floors > 0 || room_m.x < 0) return;
+    // A stair head, then air conditioners.
+    for (int i = 0; i < (detail_ == kMass ? 1 : 4); ++i) {
+      const Vec2 at_m =
+          room_m * Vec2{random.Uniform(-1, 1), random.Uniform(-1, 1)};
+      const Vec3 extent_m = i == 0 ? Vec3(1.6, 2.2, 1.4) : Vec3(0.9, 0.6, 0.5);
+      felt.Colored(i == 0 ? trim_ : Vec3f(0.45F))
+          .Box({at_m, eaves_m_ + extent_m.z}, extent_m);
+    }
+  }
+
+  // Four slopes from the eaves to a ridge or a flat top.
+  void DrawSlopingRoof() const {
+    const Vec2 walls_m = BoundsInPlan(plan_.footprint).extent();
+    const bool mansard = plan_.roof == Roof::kMansard;
+    const bool gable = plan_.roof == Roof::kGable;
+    const Vec2 low_m = walls_m + (plan_.shops ? 0.0 : 0.5);
+    const double run_m = mansard ? 1.2 : std::min(low_m.x, low_m.y);
+    const Vec2 high_m = gable ? Vec2(low_m.x, 0) : low_m - run_m;
+    const double ridge_m =
+        eaves_m_ + (mansard ? 2.8 : std::min(0.65 * run_m, 4.2));
+    const Shapes tiles = frame_.With(
+        palette_.roof_tiles, kRoofColors[mansard ? 1 : Mix(plan_.seed, 2) % 4]);
+    const Shapes trim = frame_.With(palette_.concrete, trim_);
+    const Polygon low = Rectangle({0, 0}, {1, 0}, low_m);
+    const Polygon high = Rectangle({0, 0}, {1, 0}, high_m);
+    for (int i = 0; i < 4; ++i) {
+      const int next = (i + 1) % 4;
+      const Vec3 out(RightOf(low[next] - low[i]), 0);
+      (gable && i % 2 == 1 ? trim : tiles)
+          .Polygon({{low[i], eaves_m_},
+                    {low[next], eaves_m_},
+                    {high[next], ridge_m},
+                    {high[i], ridge_m}},
+                   out);
+    }
+    Shelf(trim, {-low_m.x, low_m.x}, {-low_m.y, low_m.y}, eaves_m_, -1);
+    Shelf(trim.Colored(Vec3f(0.16F)), {-high_m.x, high_m.x},
+          {-high_m.y, high_m.y}, ridge_m, 1);
+    if (detail_ == kMass) return;
+    for (const double side : {-0.6, 0.75}) {
+      trim.Colored({0.24F, 0.13F, 0.09F})
+          .Box({side * high_m.x, side, ridge_m - 0.3}, {0.3, 0.5, 1.2});
+      if (!plan_.shops) break;
+    }
+    if (mansard) DrawDormers(walls_m);
+  }
+
+  void DrawDormers(Vec2 walls_m) const {
+    const Wall wall{frame_.Moved({-walls_m.x, walls_m.y, eaves_m_}),
+                    2 * walls_m.x};
+    const Shapes glass =
+        wall.frame.With(palette_.facades[static_cast<int>(Facade::kRedBrick)]);
+    const WindowShape window = WindowOf(Facade::kRedBrick);
+    for (int bay = 0; bay < wall.bays(); ++bay) {
+      const double x_m = (bay + 0.5) * wall.bay_m();
+      Ledge(wall.frame.With(palette_.concrete, trim_), {x_m - 0.6, x_m + 0.6},
+            {0.3, 2.1}, {-1, -0.1});
+      Face(glass, {x_m - 0.45, x_m + 0.45}, {0.5, 1.9}, -0.09,
+           [&](double x, double z) {
+             return Vec2f(bay + 0.5 + (x - x_m) / 0.9 * window.width_m / kBayM,
+                          glm::mix<double>(window.sill_m, window.head_m,
+                                           (z - 0.5) / 1.4) /
+                              kFloorM) /
+                    float{kFacadeCells};
+           });
+    }
+  }
+
+  const BuildingPlan& plan_;
+  const Palette& palette_;
+  int detail_;
+  Shapes frame_;
+  bool modern_;
+  double base_m_;  // Of the lowest floor with windows.
+  double eaves_m_;
+  Vec3f trim_;
+  MaterialPtr blank_;
+};
+
+}  // namespace
+
+Model MakeBuilding(const BuildingPlan& plan, const Palette& palette) {
+  BuildingPlan tower = plan;
+  for (Vec2& corner : tower.footprint) corner *= 0.78;
+  std::ranges::fill(tower.walls, WallUse::kWindows);
+  tower.floors = plan.tower_floors;
+  tower.shops = false;
+  return BuildLevels({0, 0.28F, kBuildingOverhangM}, [&](const Shapes& frame,
+                                                         int detail) {
+    const Block base(plan, palette, detail, frame);
+    base.Draw(kFoundationM);
+    if (tower.floors == 0) return;
+    Block(tower, palette, detail, frame.Moved({0, 0, base.eaves_m()})).Draw(0);
+  });
+}
+
+}  // namespace roadlens::render

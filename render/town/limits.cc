@@ -1,0 +1,143 @@
+#include "render/town/limits.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "core/check.h"
+#include "core/status.h"
+
+namespace roadlens::render {
+namespace {
+
+// Keeps the indices of grid cells within an int.
+constexpr double kMaxCoordinateM = 1e8;
+constexpr double kMaxObjectSizeM = 1000;
+constexpr size_t kMaxOutlineCorners = 256;
+
+bool WithinReach(const map::Box& box_m) {
+  const Vec3 farthest_m = glm::max(-box_m.min, box_m.max);
+  return std::max({farthest_m.x, farthest_m.y, farthest_m.z}) <=
+         kMaxCoordinateM;
+}
+
+bool ChargeForLane(const map::Lane& lane, double length_m, TownLedger& ledger) {
+  double strokes = 0;
+  for (const map::Mark& mark : lane.marks) {
+    for (const map::MarkLine& line : mark.lines) {
+      const double period_m = line.gap_m > 0 ? line.dash_m + line.gap_m : 10;
+      strokes += (line.end_s_m - line.s_m) / std::min(period_m, 10.0);
+    }
+  }
+  return Charge(ledger, &TownWork::lane_m, length_m) &&
+         Charge(ledger, &TownWork::paint_strokes, strokes);
+}
+
+absl::Status ChargeForObject(const map::Object& object, TownLedger& ledger) {
+  map::Box box_m;
+  box_m.Add(
+      object.transform.location_m,
+      std::max({object.length_m / 2, object.width_m / 2, object.radius_m}));
+  double height_m = object.height_m;
+  double detail = 0;
+  size_t corners = 0;
+  const Vec3 size_m = box_m.max - box_m.min;
+  double side_m = object.path.empty() ? size_m.x : 0;
+  for (const map::Outline& outline : object.outlines) {
+    map::Box outline_m;
+    for (const map::Corner& corner : outline.corners) {
+      outline_m.Add(corner.position_m);
+      height_m = std::max(height_m, corner.height_m);
+    }
+    if (outline_m.empty()) continue;
+    const double across_m = glm::distance(outline_m.min, outline_m.max);
+    side_m = std::max(side_m, across_m);
+    corners = std::max(corners, outline.corners.size());
+    detail += static_cast<double>(outline.corners.size()) * (4 + across_m);
+    box_m.Add(outline_m);
+  }
+  for (const map::ObjectMarking& marking : object.markings) {
+    const double period_m =
+        marking.gap_m > 0 ? marking.dash_m + marking.gap_m : 1;
+    side_m = std::max(side_m, marking.width_m);
+    for (size_t i = 1; i < marking.points_m.size(); ++i) {
+      box_m.Add(marking.points_m[i]);
+      detail += glm::distance(marking.points_m[i - 1], marking.points_m[i]) /
+                std::min(period_m, 1.0);
+    }
+  }
+  for (const map::Corner& point : object.path) box_m.Add(point.position_m);
+  for (const double width_m : object.path_widths_m) {
+    side_m = std::max(side_m, width_m);
+  }
+  if (!(std::max(side_m, height_m) <= kMaxObjectSizeM) || !WithinReach(box_m) ||
+      corners > kMaxOutlineCorners) {
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "object %s is %g m across and %g m tall, with %d corners; a town "
+        "allows %g m and %d corners, within %g m of the origin",
+        Quoted(object.id), side_m, height_m, corners, kMaxObjectSizeM,
+        kMaxOutlineCorners, kMaxCoordinateM));
+  }
+  const auto pieces =
+      static_cast<double>(std::max<size_t>(object.path.size(), 1));
+  detail += pieces * (1 + side_m * side_m / 64 + height_m);
+  // Each building has a model of its own.
+  if (object.type == "building") detail += 200 + side_m * height_m / 4;
+  return Charge(ledger, &TownWork::objects, 1) &&
+                 Charge(ledger, &TownWork::object_detail, detail)
+             ? absl::OkStatus()
+             : ledger.status();
+}
+
+}  // namespace
+
+bool Charge(TownLedger& ledger, TownLedger::Counter counter, double amount) {
+  return ledger.Charge(
+      counter, static_cast<uint64_t>(
+                   amount < 1e18 ? std::ceil(std::max(amount, 0.0)) : 1e18));
+}
+
+absl::Status CheckTownSettings(const TownSettings& settings) {
+  RETURN_IF_ERROR(
+      CheckRange("mesh_tolerance_m", settings.mesh_tolerance_m, 0.002, 0.5));
+  RETURN_IF_ERROR(CheckRange("texture_size", settings.texture_size, 64, 2048));
+  if (!std::has_single_bit(static_cast<unsigned>(settings.texture_size))) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "texture_size is %d; expected a power of two", settings.texture_size));
+  }
+  RETURN_IF_ERROR(
+      CheckRange("building_density", settings.building_density, 0, 1));
+  RETURN_IF_ERROR(CheckRange("tree_density", settings.tree_density, 0, 1));
+  RETURN_IF_ERROR(CheckRange("prop_density", settings.prop_density, 0, 1));
+  RETURN_IF_ERROR(CheckRange("parked_vehicle_density",
+                             settings.parked_vehicle_density, 0, 1));
+  RETURN_IF_ERROR(
+      CheckRange("tree_spacing_m", settings.tree_spacing_m, 4, 1000));
+  if (settings.lamp_spacing_m != 0) {
+    RETURN_IF_ERROR(
+        CheckRange("lamp_spacing_m", settings.lamp_spacing_m, 8, 1000));
+  }
+  return CheckRange("hill_height_m", settings.hill_height_m, 0, 200);
+}
+
+absl::Status ChargeForMap(const map::Map& map, TownLedger& ledger) {
+  if (!WithinReach(map.bounds_m())) {
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "a town must lie within %g m of the origin", kMaxCoordinateM));
+  }
+  for (const map::Road& road : map.roads()) {
+    if (!Charge(ledger, &TownWork::road_m, road.length_m)) break;
+    for (const map::Section& section : road.sections) {
+      for (const map::Lane& lane : section.lanes) {
+        if (!ChargeForLane(lane, section.end_s_m - section.s_m, ledger)) break;
+      }
+    }
+  }
+  for (const map::Object& object : map.objects()) {
+    RETURN_IF_ERROR(ChargeForObject(object, ledger));
+  }
+  return ledger.status();
+}
+
+}  // namespace roadlens::render

@@ -1,0 +1,140 @@
+#include "render/town/pavement.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "core/check.h"
+
+namespace roadlens::render {
+namespace {
+
+// A span's vertices must stay within MeshBuilder's reach of its chunk.
+constexpr double kMaxSpanRadiusM = 150;
+
+// How far along a ray it enters a triangle; infinite if it misses.
+double Entry(const Patch& patch, int half, Vec2 from_m, Vec2 direction) {
+  const std::array<Vec2, 3> corners_m = {
+      patch.corners_m[0], patch.corners_m[1 + half], patch.corners_m[2 + half]};
+  const double area =
+      Cross(corners_m[1] - corners_m[0], corners_m[2] - corners_m[0]);
+  if (std::abs(area) < 1e-9) return map::kInfinity;
+  double enter_m = 0;
+  double leave_m = map::kInfinity;
+  for (int i = 0; i < 3; ++i) {
+    const Vec2 edge =
+        (corners_m[(i + 1) % 3] - corners_m[i]) * std::copysign(1.0, area);
+    const double depth = Cross(edge, from_m - corners_m[i]) + 1e-6;
+    const double rate = Cross(edge, direction);
+    if (rate > 0) {
+      enter_m = std::max(enter_m, -depth / rate);
+    } else if (depth < 0) {
+      return map::kInfinity;
+    } else if (rate < 0) {
+      leave_m = std::min(leave_m, -depth / rate);
+    }
+  }
+  return enter_m <= leave_m ? enter_m : map::kInfinity;
+}
+
+absl::Status CheckSize(const RoadLayout& layout, const Span& span) {
+  const Vec3 middle_m = span.Middle();
+  for (const Station& station : span.stations) {
+    for (const auto& edges_m : station.edges_m) {
+      const double radius_m = std::max(glm::distance(edges_m[0], middle_m),
+                                       glm::distance(edges_m[1], middle_m));
+      if (radius_m <= kMaxSpanRadiusM) continue;
+      return absl::ResourceExhaustedError(absl::StrFormat(
+          "road %s is %g m across at s = %g; a town allows %g m",
+          Quoted(layout.StretchOf(span).road->id), 2 * radius_m, station.s_m,
+          2 * kMaxSpanRadiusM));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Slope Slope::Through(const Vec3& a, const Vec3& b, const Vec3& c) {
+  const Vec3 normal = glm::cross(b - a, c - a);
+  return {a, std::abs(normal.z) > 1e-9 ? -Vec2(normal) / normal.z : Vec2(0)};
+}
+
+absl::StatusOr<Pavement> Pavement::Index(const RoadLayout& layout,
+                                         TownLedger& ledger) {
+  Pavement pavement;
+  for (int index = 0; index < std::ssize(layout.spans); ++index) {
+    const Span& span = layout.spans[index];
+    if (absl::Status size = CheckSize(layout, span); !size.ok()) return size;
+    const std::vector<Band>& bands = layout.StretchOf(span).bands;
+    for (size_t i = 1; i < span.stations.size(); ++i) {
+      for (size_t band = 0; band < bands.size(); ++band) {
+        const auto& [a, d] = span.stations[i - 1].edges_m[band];
+        const auto& [b, c] = span.stations[i].edges_m[band];
+        const auto [low_m, high_m] = std::minmax({a.z, b.z, c.z, d.z});
+        const Patch& patch = pavement.patches_.emplace_back(
+            Patch{{a, b, c, d}, low_m, high_m, index, bands[band].paving});
+        // A wide patch costs as much as the many cells that it fills.
+        const Vec2 cells = patch.bounds_m().extent() * (2 / PlanGrid::kCellM);
+        if (!Charge(ledger, &TownWork::patches,
+                    std::floor(cells.x * cells.y / 4)) ||
+            !ledger.Charge(&TownWork::overlaps,
+                           pavement.grid_.Add(patch.bounds_m()))) {
+          return ledger.status();
+        }
+      }
+    }
+  }
+  return pavement;
+}
+
+void Pavement::Visit(const PlanBounds& bounds_m, PatchFilter filter,
+                     absl::FunctionRef<void(const Patch&)> visit) const {
+  grid_.Any(bounds_m, [&](int i) {
+    if (filter.Accepts(patches_[i])) visit(patches_[i]);
+    return false;
+  });
+}
+
+bool Pavement::Touches(const Polygon& area, PatchFilter filter) const {
+  return grid_.Any(BoundsInPlan(area), [&](int i) {
+    const Patch& patch = patches_[i];
+    return filter.Accepts(patch) && (Overlap(area, patch.Triangle(0)) ||
+                                     Overlap(area, patch.Triangle(1)));
+  });
+}
+
+std::optional<Slope> Pavement::SurfaceAt(Vec2 point_m,
+                                         PatchFilter filter) const {
+  std::optional<Slope> top;
+  Visit({point_m, point_m}, filter, [&](const Patch& patch) {
+    for (const int half : {0, 1}) {
+      if (Entry(patch, half, point_m, {1, 0}) > 0) continue;
+      const Slope slope = patch.SlopeOf(half);
+      if (!top || slope.HeightAt(point_m) > top->HeightAt(point_m)) top = slope;
+    }
+  });
+  return top;
+}
+
+std::optional<Pavement::Hit> Pavement::Cast(Vec2 from_m, Vec2 direction,
+                                            double reach_m,
+                                            PatchFilter filter) const {
+  std::optional<Hit> first;
+  grid_.Any(BoundsInPlan({from_m, from_m + direction * reach_m}), [&](int i) {
+    const Patch& patch = patches_[i];
+    if (!filter.Accepts(patch)) return false;
+    for (const int half : {0, 1}) {
+      const double distance_m = Entry(patch, half, from_m, direction);
+      if (distance_m >= reach_m) continue;
+      reach_m = distance_m;
+      first = {distance_m,
+               patch.SlopeOf(half).HeightAt(from_m + direction * distance_m),
+               &patch};
+    }
+    return reach_m == 0;
+  });
+  return first;
+}
+
+}  // namespace roadlens::render

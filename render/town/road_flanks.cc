@@ -1,0 +1,302 @@
+// What joins the edge of a road to whatever is beside it: more asphalt, paving,
+// a grass bank or a wall; and the rails that keep traffic on it.
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "render/town/roads.h"
+
+namespace roadlens::render {
+namespace {
+
+constexpr double kReachM = 14;
+constexpr double kApronM = 5;
+// Infill and aprons lie this far under any lane that they meet.
+constexpr double kUnderlayM = 0.012;
+// A higher edge gets a rail or a parapet.
+constexpr double kSafeDropM = 1.5;
+constexpr double kPostSpacingM = 3.5;
+
+constexpr Vec3f kZinc(0.42F, 0.44F, 0.45F);
+
+// What lies beyond the edge at one station.
+struct Outlook {
+  double gap_m = kReachM;  // To the next paving.
+  double drop_m = 0;       // To the terrain.
+  bool covered = false;    // Another road overlaps this one here.
+  // Where asphalt should fill the gap to, if it should.
+  std::optional<Vec3> infill_m;
+  // Offsets, outward and up.
+  Vec2 apron_m;
+  Vec2 foot_m;
+};
+
+class Flank {
+ public:
+  Flank(const Site& site, const Span& span, Side side)
+      : site_(site),
+        span_(span),
+        stretch_(site.layout.StretchOf(span)),
+        edge_{stretch_.OuterBand(side), side},
+        paving_(stretch_.bands[edge_.band].paving) {
+    for (const Station& station : span.stations) {
+      outlooks_.push_back(LookOut(station));
+    }
+  }
+
+  void Draw(bool elevated, const Claims& barriers, RoadMeshes& meshes) {
+    DrawInfill(meshes);
+    if (std::ranges::all_of(outlooks_, [](const Outlook& outlook) {
+          return outlook.infill_m.has_value();
+        })) {
+      return;
+    }
+    const bool high =
+        Any([](const Outlook& at) { return at.drop_m > kSafeDropM; });
+    const bool banked =
+        !elevated && (PlanBank(1, !high) || PlanBank(0.4, false));
+    if (banked) {
+      DrawBank(meshes);
+    } else if (!elevated) {
+      DrawWall(high, meshes);
+    }
+    if (elevated || (high && !banked)) {
+      DrawParapet(elevated, meshes);
+    } else if (high || stretch_.district[edge_.side] == District::kMotorway) {
+      DrawRail(barriers, meshes);
+    }
+  }
+
+ private:
+  template <typename Test>
+  bool Any(Test test) const {
+    return std::ranges::any_of(outlooks_, test);
+  }
+  const Outlook& At(const Station& station) const {
+    return outlooks_[&station - span_.stations.data()];
+  }
+
+  Outlook LookOut(const Station& station) const {
+    const Vec3& edge_m = edge_.At(station);
+    const Vec2 out = station.Outward(edge_.side);
+    // Starting just inside the span keeps the ray off the seams at its ends.
+    const Vec2 from_m =
+        Vec2(edge_m) + 0.03 * out +
+        0.02 * Direction(Vec2(edge_.At(span_.stations.front()) +
+                              edge_.At(span_.stations.back()) - 2.0 * edge_m));
+    Outlook outlook{.drop_m = edge_m.z - site_.terrain.HeightAt(edge_m)};
+    const std::optional<Pavement::Hit> hit =
+        site_.pavement.Cast(from_m, out, kReachM, {.below_m = edge_m.z + 0.5});
+    if (!hit) return outlook;
+    outlook.gap_m = hit->distance_m;
+    if (std::abs(hit->z_m - edge_m.z) > 0.3 + 0.04 * hit->distance_m) {
+      return outlook;
+    }
+    const int junction = stretch_.road->junction;
+    const bool within_junction =
+        junction >= 0 &&
+        site_.layout.StretchOf(site_.layout.spans[hit->patch->span])
+                .road->junction == junction;
+    const bool asphalt = (paving_ & kCarriageway) != 0;
+    outlook.covered = hit->distance_m == 0 && hit->z_m > edge_m.z - 0.05;
+    if (outlook.covered ||
+        (asphalt && hit->distance_m < (within_junction ? 12 : 1.5) &&
+         (hit->patch->paving & kCarriageway) != 0)) {
+      outlook.infill_m = Vec3(from_m + out * (hit->distance_m + 0.2),
+                              std::min(hit->z_m, edge_m.z + 0.1));
+    }
+    return outlook;
+  }
+
+  // Junctions are seldom covered by their lanes.
+  void DrawInfill(RoadMeshes& meshes) const {
+    if ((paving_ & kCarriageway) == 0) return;
+    const Vec3 under_m(0, 0, kUnderlayM);
+    for (size_t i = 1; i < outlooks_.size(); ++i) {
+      const Outlook& from = outlooks_[i - 1];
+      const Outlook& to = outlooks_[i];
+      if (!from.infill_m || !to.infill_m || (from.covered && to.covered))
+        continue;
+      for (GroundMesh* mesh : meshes.Both()) {
+        mesh->Lay(site_.palette.asphalt,
+                  {edge_.At(span_.stations[i - 1], {-0.2, -kUnderlayM}),
+                   edge_.At(span_.stations[i], {-0.2, -kUnderlayM}),
+                   *to.infill_m - under_m, *from.infill_m - under_m},
+                  Vec3f(0.9F));
+      }
+    }
+  }
+
+  // Lays out a slope down to the terrain, `scale` times as wide as is usual.
+  // Returns whether there is room for it.
+  bool PlanBank(double scale, bool may_pave) {
+    const bool paved =
+        may_pave && stretch_.district[edge_.side] == District::kDowntown;
+    for (size_t i = 0; i < outlooks_.size(); ++i) {
+      Outlook& at = outlooks_[i];
+      const Station& station = span_.stations[i];
+      const double room_m = std::max(at.gap_m - 0.1, 0.0);
+      at.apron_m =
+          paved ? Vec2(std::min(kApronM, room_m), -kUnderlayM) : Vec2(0);
+      at.foot_m.x = std::min(
+          at.apron_m.x + scale * (1 + 2 * std::max(at.drop_m, 0.0)), room_m);
+      const Vec3 foot_m = edge_.At(station, {at.foot_m.x, 0});
+      at.foot_m.y =
+          std::min(site_.terrain.HeightAt(foot_m) - foot_m.z, 0.0) - 0.15;
+      if (-at.foot_m.y > 1.2 * (at.foot_m.x - at.apron_m.x) + 0.5) return false;
+      if (i == 0 || (at.drop_m < 0.15 && paving_ != kSidewalk)) continue;
+      const Station& last = span_.stations[i - 1];
+      const Polygon plan = {edge_.At(last, {0.05, 0}),
+                            edge_.At(station, {0.05, 0}), foot_m,
+                            edge_.At(last, {At(last).foot_m.x, 0})};
+      if (site_.pavement.Touches(
+              plan, {kCarriageway, -map::kInfinity, foot_m.z - 0.03})) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  void DrawBank(RoadMeshes& meshes) const {
+    meshes.ForEachSegment(span_, [&](GroundMesh& mesh, const Station& from,
+                                     const Station& to) {
+      const Vec3 from_top_m = edge_.At(from, At(from).apron_m);
+      const Vec3 to_top_m = edge_.At(to, At(to).apron_m);
+      if (At(from).apron_m.y != 0) {
+        mesh.Lay(
+            site_.palette.pavers,
+            {edge_.At(from, {-kSpanErrorM, -kUnderlayM}),
+             edge_.At(to, {-kSpanErrorM, -kUnderlayM}), to_top_m, from_top_m});
+      }
+      const auto corner = [&](const Station& station, bool foot) {
+        const Outlook& at = At(station);
+        const Vec2 fall_m = at.foot_m - at.apron_m;
+        const Vec3f normal(glm::normalize(Vec3(
+            station.Outward(edge_.side) * (-fall_m.y - 0.15), fall_m.x + 0.5)));
+        Vertex vertex = mesh.Grass(
+            edge_.At(station, foot ? at.foot_m : at.apron_m), normal);
+        // Grass wears thin beside the road.
+        if (!foot && paving_ != kVerge) vertex.color *= Vec3f(1, 0.76F, 0.9F);
+        return vertex;
+      };
+      mesh.mesh().AddQuad(site_.palette.grass, corner(from, false),
+                          corner(to, false), corner(to, true),
+                          corner(from, true));
+    });
+    if (!Any([](const Outlook& at) { return at.drop_m > 0.6; })) return;
+    // Closes the ends of an embankment, which show beside a bridge or a wall.
+    for (const auto& [end, out] : span_.Ends()) {
+      const Vec2 foot_m = At(end).foot_m;
+      meshes.near.Build(
+          site_.palette.wall,
+          {edge_.At(end, {0, -0.05}), edge_.At(end, foot_m - Vec2(0, 0.05)),
+           edge_.At(end, {foot_m.x, foot_m.y - 1}),
+           edge_.At(end, {0, -At(end).drop_m - 1})},
+          out, kWallGrey);
+    }
+  }
+
+  void DrawWall(bool high, RoadMeshes& meshes) const {
+    const double drop_m =
+        std::ranges::max(outlooks_, {}, &Outlook::drop_m).drop_m;
+    const bool kerb = !high && drop_m < 0.5;
+    meshes.ForEachSegment(
+        span_, [&](GroundMesh& mesh, const Station& from, const Station& to) {
+          Sweep(mesh, kerb ? site_.palette.kerb : site_.palette.wall,
+                kerb ? Vec3f(0.7F) : kWallGrey, edge_, from, to,
+                {{0, 0}, {0, -drop_m - 0.5}});
+        });
+  }
+
+  void DrawParapet(bool on_deck, RoadMeshes& meshes) const {
+    if (!IsClear(site_, span_, edge_, 0.03, 0.35, kCarriageway)) return;
+    const double bottom_m = on_deck ? -0.5 : -0.1;
+    Extrude(on_deck ? site_.palette.bridge : site_.palette.wall,
+            on_deck ? kBarrierGrey : kWallGrey, span_, edge_,
+            {{{0, bottom_m}, {0.05, 1}, {0.35, 1}, {0.35, bottom_m}}}, meshes);
+  }
+
+  void DrawRail(const Claims& barriers, RoadMeshes& meshes) const {
+    const Border border{
+        stretch_.OuterBand(edge_.side, kCarriageway | kSidewalk), edge_.side};
+    const Station& first = span_.stations.front();
+    const Station& last = span_.stations.back();
+    if (border.band < 0 || barriers.Touch(border.Strip(first, last, -2, 4)) ||
+        !IsClear(site_, span_, border, 0.05, 0.9, kCarriageway)) {
+      return;
+    }
+    const MaterialPtr& steel = site_.palette.guard_rail;
+    meshes.ForEachSegment(span_, [&](GroundMesh& mesh, const Station& from,
+                                     const Station& to) {
+      if (&mesh == &meshes.far) {
+        return Sweep(mesh, steel, kZinc, border, from, to,
+                     {{0.34, 0.44}, {0.34, 0.76}});
+      }
+      Sweep(
+          mesh, steel, kZinc, border, from, to,
+          {{0.38, 0.44}, {0.3, 0.52}, {0.38, 0.6}, {0.3, 0.68}, {0.38, 0.76}});
+      for (double s_m = std::ceil(from.s_m / kPostSpacingM) * kPostSpacingM;
+           s_m < to.s_m; s_m += kPostSpacingM) {
+        const Vec3 top_m =
+            glm::mix(border.At(from, {0.45, 0.72}), border.At(to, {0.45, 0.72}),
+                     (s_m - from.s_m) / (to.s_m - from.s_m));
+        Shapes(mesh.mesh(), steel, 0.6F * kZinc)
+            .Moved(top_m)
+            .Tube({0, 0, -1.4}, {0, 0, 0}, 0.075, 0.075, 3, false);
+      }
+    });
+  }
+
+  const Site& site_;
+  const Span& span_;
+  const Stretch& stretch_;
+  Border edge_;
+  Paving paving_;
+  std::vector<Outlook> outlooks_;  // By station.
+};
+
+// A concrete barrier between the two carriageways of a motorway.
+void DrawMedianBarrier(const Site& site, const Span& span,
+                       const Claims& barriers, RoadMeshes& meshes) {
+  const std::vector<Band>& bands = site.layout.StretchOf(span).bands;
+  int right = -1;
+  int left = 0;
+  for (; left < std::ssize(bands); ++left) {
+    if (bands[left].paving != kTrafficLane) continue;
+    if (bands[left].lane->id > 0) break;
+    right = left;
+  }
+  if (right < 0 || left == std::ssize(bands) || left == right + 1) return;
+  const Border border{right, kLeft};
+  const Station& first = span.stations.front();
+  const double x_m =
+      glm::distance(border.At(first), first.edges_m[left][kRight]) / 2;
+  if (!IsClear(site, span, border, x_m - 0.6, x_m + 0.6, kTrafficLane) ||
+      barriers.Touch(border.Strip(first, span.stations.back(), 0, 2 * x_m))) {
+    return;
+  }
+  Extrude(site.palette.median_barrier, kBarrierGrey, span, border,
+          {{{x_m - 0.3, -0.2},
+            {x_m - 0.1, 0.9},
+            {x_m + 0.1, 0.9},
+            {x_m + 0.3, -0.2}}},
+          meshes);
+}
+
+}  // namespace
+
+void DrawFlanks(const Site& site, const Span& span, const Claims& barriers,
+                RoadMeshes& meshes) {
+  const bool elevated = IsElevated(site, span);
+  for (const Side side : kSides) {
+    Flank(site, span, side).Draw(elevated, barriers, meshes);
+  }
+  (elevated ? DrawDeck : DrawAbutments)(site, span, meshes);
+  if (site.layout.StretchOf(span).district[kRight] == District::kMotorway) {
+    DrawMedianBarrier(site, span, barriers, meshes);
+  }
+}
+
+}  // namespace roadlens::render

@@ -1,0 +1,45 @@
+#include "render/town/town.h"
+
+#include <utility>
+#include <vector>
+
+#include "core/status.h"
+#include "render/town/limits.h"
+#include "render/town/roads.h"
+#include "render/town/scenery.h"
+#include "render/town/signals.h"
+
+namespace roadlens::render {
+
+absl::StatusOr<std::shared_ptr<const Scene>> BuildTown(
+    const map::Map& map, const TownSettings& settings) {
+  RETURN_IF_ERROR(CheckTownSettings(settings));
+  TownLedger ledger(kTownLimits);
+  RETURN_IF_ERROR(ChargeForMap(map, ledger));
+  ASSIGN_OR_RETURN(const RoadLayout layout,
+                   LayOutRoads(map, settings.mesh_tolerance_m, ledger));
+  ASSIGN_OR_RETURN(const Pavement pavement, Pavement::Index(layout, ledger));
+  ASSIGN_OR_RETURN(const Terrain terrain,
+                   Terrain::Shape(layout, pavement, settings, ledger));
+  const Site site{map,    settings, Palette::Get(settings.texture_size),
+                  layout, pavement, terrain};
+
+  SceneParts parts;
+  Scenery scenery(site, parts);
+  const std::vector<Frontage> frontages = TraceFrontages(site);
+  PlaceMapObjects(scenery);
+  PlaceParkedVehicles(frontages, scenery);
+  PlaceLamps(frontages, scenery);
+  PlaceBuildings(frontages, scenery);
+  PlaceStreetTrees(frontages, scenery);
+  PlaceWoods(scenery);
+  PlaceProps(frontages, scenery);
+  scenery.BuildModels();
+
+  AddRoads(site, CollectDecals(site), scenery.barriers, parts);
+  terrain.Draw(site.palette, parts);
+  AddSignals(map, parts);
+  return std::make_shared<const Scene>(std::move(parts));
+}
+
+}  // namespace roadlens::render
