@@ -1,0 +1,1 @@
+roadlens_tests(raster roadlens_sensor roadlens_studio)

@@ -1,0 +1,1 @@
+roadlens_tests(scene roadlens_studio)

@@ -1,0 +1,1 @@
+roadlens_tests(shade roadlens_shade roadlens_studio)

@@ -1,0 +1,1 @@
+roadlens_library(studio roadlens_actors roadlens_lens roadlens_scene)
