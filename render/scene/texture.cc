@@ -6,6 +6,7 @@
 #include <glm/exponential.hpp>
 
 #include "core/parallel.h"
+#include "render/scene/noise.h"
 
 namespace roadlens::render {
 namespace {
@@ -42,6 +43,9 @@ std::vector<Vec4f> Halve(Texture::Kind kind, const std::vector<Vec4f>& fine,
         weights += weight;
         alpha += texel.a;
       }
+      // Equal alphas would all pass the test or all fail it, whatever the gain.
+      if (kind == Texture::Kind::kCutout)
+        alpha *= 0.97F + 0.06F * CellValue(x, y, size);
       coarse[y * size + x] = Vec4f(color / weights, alpha / 4);
     }
   }

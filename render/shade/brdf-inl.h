@@ -38,7 +38,9 @@ class Brdf {
     // The lobe's total reflectance: Fresnel's rise at grazing angles, which
     // roughness holds back, less what facets hide from each other.
     const F smoothness = 1.0F - roughness;
-    const F rise = edge * (0.12F + 0.88F * smoothness * smoothness);
+    const F polish = 0.12F + 0.88F * smoothness * smoothness;
+    const F rise = edge * polish;
+    glancing_loss_ = hn::Max(polish * gloss, samples.clear_coat);
     const F kept = 1.0F - 0.6F * alpha_;
     sheen_ = Lerp(head_on_ * kept, F3{grazing_, grazing_, grazing_}, rise);
     const F taken = Lerp(kDielectric * kept, Splat(1), rise) * gloss;
@@ -61,6 +63,9 @@ class Brdf {
     F3 result = diffuse_ *
                 (Lerp(lit, 0.5F - 0.3F * cosine, translucency_) * (1 / kPiF));
     if (!has_gloss_ && !has_coat_) return result;
+
+    // What the gloss turns away at a glancing angle never reaches the pigment.
+    result = result * (1.0F - glancing_loss_ * Schlick(hn::Abs(cosine)));
 
     // The half vector's cosines, without forming it.
     const F opposed = 1.0F - Dot(ray_, light);
@@ -95,7 +100,7 @@ class Brdf {
   }
 
   F3 normal_, ray_;
-  F translucency_, facing_, alpha_, coat_, grazing_;
+  F translucency_, facing_, alpha_, coat_, grazing_, glancing_loss_;
   F3 head_on_, sheen_, diffuse_;
   bool has_coat_, has_gloss_;
 };

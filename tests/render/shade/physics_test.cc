@@ -87,9 +87,9 @@ TEST(ShadeTest, AGreyCardShowsTheFormulasLight) {
 
 TEST(ShadeTest, TheVisibleSkyGivesTheSkysIlluminance) {
   for (const double cloudiness : {0.0, 50.0, 100.0}) {
-    LightMeter meter{.lens = CenteredLens(400, 400, 160),
+    LightMeter meter{.lens = CenteredLens(400, 400, 170),
                      .quality = Quality::kFast};
-    meter.snapshot.weather = CleanAir(5);  // The sun is outside the picture.
+    meter.snapshot.weather = CleanAir(2);  // The sun is outside the picture.
     meter.snapshot.weather.cloudiness = cloudiness;
     double nits = 0;
     double weights = 0;
@@ -105,7 +105,7 @@ TEST(ShadeTest, TheVisibleSkyGivesTheSkysIlluminance) {
         weights += weight;
       }
     }
-    const double expected_lux = std::lerp(5376.0, 2130.0, cloudiness / 100);
+    const double expected_lux = std::lerp(3696.0, 1033.0, cloudiness / 100);
     EXPECT_NEAR(kPi * nits / weights, expected_lux, 0.05 * expected_lux)
         << cloudiness;
   }
