@@ -23,6 +23,7 @@ constexpr double kPlateHeightM = 2.1;
 constexpr double kPoleHeadHeightM = 2.5;
 constexpr double kHighestPoleHeadM = 3.6;
 constexpr double kArmHeadHeightM = 5.1;
+constexpr double kHeadroomM = 4.5;
 constexpr double kLongestArmM = 6.5;
 constexpr double kArmShortfallM = 2;
 constexpr double kFootingM = 0.6;  // Posts go this far into sloping ground.
@@ -31,7 +32,40 @@ constexpr double kMastRadiusM = 0.11;
 
 using PlateModels = std::map<std::pair<SignalKind, int>, const Model*>;
 
-// Adds the parts of one signal. Its frame stands at its foot and faces +x.
+bool IsOnTrafficLane(const map::Map& map, const Vec3& point_m) {
+  const std::optional<map::Ground> ground = map.GroundAt(point_m);
+  return ground && ground->distance_m == 0 &&
+         std::abs(ground->z_m - point_m.z) < kHeadroomM &&
+         (map.network().lane(ground->position.lane).type & map::kTrafficLanes);
+}
+
+// The least move along y that takes a post off the traffic lanes. Zero if it is
+// off them, or if they have no edge nearby.
+double VergeOffsetM(const map::Map& map, const Pose& foot) {
+  constexpr double kStepM = 0.5;
+  constexpr int kMostSteps = 40;
+  constexpr double kSetbackM = 0.4;
+  const auto blocked = [&](double y_m) {
+    return IsOnTrafficLane(map, foot * Vec3(0, y_m, 0));
+  };
+  if (!blocked(0)) return 0;
+  for (int step = 1; step <= kMostSteps; ++step) {
+    for (const double side : {-1, 1}) {
+      double clear_m = step * kStepM;
+      if (blocked(side * clear_m)) continue;
+      // Finding the edge itself lets the signals of one line share a mast.
+      for (int halving = 1; halving <= 6; ++halving) {
+        const double nearer_m = clear_m - std::ldexp(kStepM, -halving);
+        if (!blocked(side * nearer_m)) clear_m = nearer_m;
+      }
+      if (!blocked(side * (clear_m + kSetbackM)))
+        return side * (clear_m + kSetbackM);
+    }
+  }
+  return 0;
+}
+
+// Adds the parts of one signal. Its frame stands under its post and faces +x.
 class SignalBuilder {
  public:
   SignalBuilder(const map::Map& map, int index, SceneParts& parts)
@@ -39,24 +73,22 @@ class SignalBuilder {
         signal_(map.signals()[index]),
         index_(index),
         parts_(parts),
-        frame_(ToPose({.location_m = signal_.foot_m,
-                       .yaw_deg = signal_.facing_yaw_deg})) {}
+        frame_(ToPose(
+            {.location_m = signal_.foot_m, .yaw_deg = signal_.facing_yaw_deg})),
+        verge_m_(VergeOffsetM(map, frame_)) {
+    frame_.position_m = frame_ * Vec3(0, verge_m_, 0);
+  }
 
   void AddTrafficLight() {
     const Model& head = VehicleHeadModel();
+    if (IsOverhead()) return AddOnPost(head, Tag::kTrafficLight, Vec3(1), {});
     const double half_m = head.levels[0].mesh.bounds_m.extent().z;
     const double given_m = signal_.mount_height_m.value_or(kPoleHeadHeightM);
     const double low_m =
         half_m + (given_m <= kHighestPoleHeadM ? given_m : kPoleHeadHeightM);
     const double high_m = half_m + std::max(given_m, kArmHeadHeightM);
-    const Vec3 tip_m(0, ArmTipM(), high_m + 0.15);
-
-    AddTube(MastModel(), {0, 0, -kFootingM}, {0, 0, high_m + 0.3},
-            kMastRadiusM);
-    AddTube(MastModel(), {0, 0, -kFootingM}, {0, 0, 0.5}, 2 * kMastRadiusM);
-    if (std::abs(tip_m.y) > kMastRadiusM) {
-      AddTube(MastModel(), {0, 0, high_m - 0.1}, tip_m, 0.075);
-    }
+    const Vec3 tip_m(0, ArmTipM(), high_m);
+    AddMast(tip_m);
     AddFace(head, Tag::kTrafficLight, {0.09, 0, low_m}, Vec3(1), 0);
     AddFace(head, Tag::kTrafficLight, {0.04, tip_m.y, high_m}, Vec3(1), 1);
   }
@@ -87,6 +119,11 @@ class SignalBuilder {
   }
 
  private:
+  // Whether the map hangs it over a lane, with room to drive under.
+  bool IsOverhead() const {
+    return verge_m_ != 0 && signal_.mount_height_m.value_or(0) >= kHeadroomM;
+  }
+
   // How far its traffic lies along +y, out to the far edge of the farthest lane
   // that it governs, or else to its road's reference line.
   double TrafficOffsetM() const {
@@ -115,9 +152,20 @@ class SignalBuilder {
     const double traffic_m = TrafficOffsetM();
     // Inside a junction, t is measured from some turning road that passes by.
     const bool in_junction = map_.roads()[signal_.road].junction >= 0;
-    const double lateral_m = std::abs(in_junction ? traffic_m : signal_.t_m);
+    const double lateral_m =
+        std::abs(in_junction || verge_m_ != 0 ? traffic_m : signal_.t_m);
     return std::copysign(
         std::clamp(lateral_m - kArmShortfallM, 0.0, kLongestArmM), traffic_m);
+  }
+
+  // A mast whose arm holds something with its middle at `tip_m`.
+  void AddMast(const Vec3& tip_m) {
+    const Vec3 footing_m(0, 0, -kFootingM);
+    AddTube(MastModel(), footing_m, {0, 0, tip_m.z + 0.3}, kMastRadiusM);
+    AddTube(MastModel(), footing_m, {0, 0, 0.5}, 2 * kMastRadiusM);
+    if (std::abs(tip_m.y) <= kMastRadiusM) return;
+    AddTube(MastModel(), {0, 0, tip_m.z - 0.1}, tip_m + Vec3(0, 0, 0.15),
+            0.075);
   }
 
   void AddOnPost(const Model& model, Tag tag, const Vec3& scale,
@@ -125,7 +173,10 @@ class SignalBuilder {
     const Vec3 extent_m = scale * Vec3(model.levels[0].mesh.bounds_m.extent());
     Vec3 at_m(0, 0,
               signal_.mount_height_m.value_or(kPlateHeightM) + extent_m.z);
-    if (!host) {
+    if (IsOverhead()) {
+      at_m.y = -verge_m_;
+      AddMast(at_m);
+    } else if (!host) {
       AddTube(PostModel(), {0, 0, -kFootingM},
               at_m + Vec3(0, 0, 0.6 * extent_m.z), kPostRadiusM);
     } else {
@@ -184,6 +235,7 @@ class SignalBuilder {
   int index_;
   SceneParts& parts_;
   Pose frame_;
+  double verge_m_;  // How far the frame has moved along y, off the lanes.
 };
 
 // Finds the traffic light, if any, on whose mast another signal stands.
@@ -227,29 +279,19 @@ void AddSignals(const map::Map& map, SceneParts& parts) {
   PlateModels plates;
   const Masts masts(map.signals());
   for (int index = 0; index < std::ssize(map.signals()); ++index) {
+    const SignalKind kind = map.signals()[index].kind;
+    if (kind >= SignalKind::kPaintedStop) continue;
     SignalBuilder builder(map, index, parts);
     std::optional<SignalBuilder> host;
     if (const std::optional<int> light = masts.Under(map.signals()[index])) {
       host.emplace(map, *light, parts);
     }
-    switch (map.signals()[index].kind) {
-      case SignalKind::kTrafficLight:
-        builder.AddTrafficLight();
-        break;
-      case SignalKind::kPedestrianLight:
-        builder.AddPedestrianLight(host);
-        break;
-      case SignalKind::kStop:
-      case SignalKind::kYield:
-      case SignalKind::kSpeedLimit:
-      case SignalKind::kOtherSign:
-        builder.AddSign(plates, host);
-        break;
-      case SignalKind::kPaintedStop:
-      case SignalKind::kPaintedStopLine:
-      case SignalKind::kPaintedCrosswalk:
-      case SignalKind::kPaintedOther:
-        break;
+    if (kind == SignalKind::kTrafficLight) {
+      builder.AddTrafficLight();
+    } else if (kind == SignalKind::kPedestrianLight) {
+      builder.AddPedestrianLight(host);
+    } else {
+      builder.AddSign(plates, host);
     }
   }
 }
