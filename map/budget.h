@@ -25,10 +25,10 @@ struct BuildWork {
   bool operator==(const BuildWork&) const = default;
 };
 
-inline constexpr BuildWork kDefaultBuildBudget = {.segments = 1 << 18,
-                                                  .steps = 1 << 22,
-                                                  .terms = 1 << 26,
-                                                  .records = 1 << 20};
+inline constexpr BuildWork kDefaultBuildBudget = {.segments = 1 << 20,
+                                                  .steps = 1 << 25,
+                                                  .terms = 1 << 29,
+                                                  .records = 1 << 21};
 
 // For one point.
 struct QueryWork {

@@ -39,6 +39,12 @@ struct Enclosure {
     return {0, kHuge, kHuge};
   }
 
+  // Uses the knowledge that the exact value is within `change` of `other`'s.
+  void Tighten(const Enclosure& other, double change) {
+    const double wider = (other.radius + change) * kRoundUp;
+    if (wider < radius) *this = {other.middle, wider, error};
+  }
+
   // Bounds on the exact value's size.
   double Max() const { return (std::abs(middle) + radius) * kRoundUp; }
   double Min() const { return (std::abs(middle) - radius) / kRoundUp; }

@@ -96,7 +96,7 @@ void ReadWidth(Source& source, const LaneEntry& entry, const Section& section,
     lane.width_m = side > 0 ? PaidSum(source, outer_m, -1, inner_m, section)
                             : PaidSum(source, inner_m, -1, outer_m, section);
   } else if (lane.width_m.pieces.empty()) {
-    source.Fail(entry.node, "the lane has no width or border");
+    source.NoteRepair("the lane has no width or border; given no width");
   }
   ClampWidth(source, section, lane.width_m);
   lane.outer_t_m = PaidSum(source, inner_m, side, lane.width_m, section);

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <functional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -305,8 +306,10 @@ void SignalReader::FaceReferencedLanes() {
     std::vector<GovernedLane>& lanes = signal.lanes;
     if (!source_.Steps(lanes.size() * std::bit_width(lanes.size()))) return;
     std::ranges::stable_sort(lanes, {}, &GovernedLane::lane);
-    lanes.erase(std::ranges::unique(lanes, {}, &GovernedLane::lane).begin(),
-                lanes.end());
+    const auto same = [](const GovernedLane& a, const GovernedLane& b) {
+      return a.lane == b.lane;
+    };
+    lanes.erase(std::unique(lanes.begin(), lanes.end(), same), lanes.end());
     if (governs_own_road_[i] && !road_runner_) continue;
     Vec3 travel;
     for (const auto& [lane, s_m] : lanes) {

@@ -2,20 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 
 #include "map/jet.h"
 
 namespace roadlens::map {
 namespace {
 
-// The 8-point Gauss-Legendre rule, of which these are the positive half.
+// The 8-point Gauss-Legendre rule.
 constexpr int kGaussPoints = 8;
 constexpr double kGaussNodes[] = {
-    0.18343464249564980494, 0.52553240991632898582, 0.79666647741362673959,
-    0.96028985649753623168};
+    -0.96028985649753623168, -0.79666647741362673959, -0.52553240991632898582,
+    -0.18343464249564980494, 0.18343464249564980494,  0.52553240991632898582,
+    0.79666647741362673959,  0.96028985649753623168};
 constexpr double kGaussWeights[] = {
-    0.36268378337836198297, 0.31370664587788728734, 0.22238103445337447054,
-    0.10122853629037625915};
+    0.10122853629037625915, 0.22238103445337447054, 0.31370664587788728734,
+    0.36268378337836198297};
 
 // If the integrand is analytic and at most M in size within kDisc half-widths h
 // of a panel's middle, the rule's error is at most kGaussError M h: theorem
@@ -29,17 +31,24 @@ constexpr int kNewtonSteps = 6;
 // Panels this many halvings deep are taken to hold a cusp.
 constexpr int kMaxPanelDepth = 40;
 
-template <class Function>
-auto Integrate(double from, double to, const Function& f) {
-  const double half = (to - from) / 2;
-  const double middle = from + half;
-  decltype(f(from)) sum{};
-  for (int i = 0; i < kGaussPoints / 2; ++i) {
-    const double offset = half * kGaussNodes[i];
-    sum += kGaussWeights[i] * (f(middle - offset) + f(middle + offset));
+struct GaussPanel {
+  GaussPanel(double from, double to)
+      : half((to - from) / 2), middle(from + half) {}
+
+  double Node(int i) const { return middle + half * kGaussNodes[i]; }
+  // value(i) is the integrand at Node(i).
+  template <class Function>
+  auto Integrate(const Function& value) const -> decltype(value(0)) {
+    decltype(value(0)) sum{};
+    for (int i = 0; i < kGaussPoints / 2; ++i) {
+      sum += kGaussWeights[i] * (value(i) + value(kGaussPoints - 1 - i));
+    }
+    return half * sum;
   }
-  return half * sum;
-}
+
+  double half;
+  double middle;
+};
 
 Vec2 Turn(const Vec2& direction, const Vec2& local) {
   return {direction.x * local.x - direction.y * local.y,
@@ -52,9 +61,10 @@ Vec2 SpiralTangent(const Geometry& spiral, double x) {
 }
 
 Vec2 SpiralPoint(const Geometry& spiral, const Geometry::Knot& knot, double x) {
-  return knot.local_m + Integrate(knot.s_m, x, [&](double along) {
-           return SpiralTangent(spiral, along);
-         });
+  const GaussPanel panel(knot.s_m, x);
+  return knot.local_m + panel.Integrate([&](int i) {
+    return SpiralTangent(spiral, panel.Node(i));
+  });
 }
 
 // A bound on the turn of an arc or a spiral, and on the terms that give it.
@@ -63,13 +73,18 @@ double TurnMagnitude(const Geometry& g) {
          (std::abs(g.curvature) + g.length_m * std::abs(g.curvature_rate));
 }
 
-double CubicSpeed(const Geometry& cubic, double p) {
+inline double CubicSpeed(const Geometry& cubic, double p) {
   return std::sqrt(Square(cubic.u.Slope(p)) + Square(cubic.v.Slope(p)));
 }
 
 double CubicLength(const Geometry& cubic, double from_p, double to_p) {
-  return Integrate(from_p, to_p,
-                   [&](double p) { return CubicSpeed(cubic, p); });
+  const GaussPanel panel(from_p, to_p);
+  // A loop of its own, so that the square roots are vectorized.
+  double speeds[kGaussPoints];
+  for (int i = 0; i < kGaussPoints; ++i) {
+    speeds[i] = CubicSpeed(cubic, panel.Node(i));
+  }
+  return panel.Integrate([&](int i) { return speeds[i]; });
 }
 
 // A bound on the sizes of the terms of the cubic's velocity, up to `p`.
@@ -144,20 +159,33 @@ template <class T>
 CubicFrame<T> CubicFrameAt(const Geometry& cubic, const T& p) {
   const Jet<T> u = JetAt(cubic.u, p);
   const Jet<T> v = JetAt(cubic.v, p);
-  const T inverse = InverseSqrt(Square(u.rate) + Square(v.rate));
-  const T tangent_u = u.rate * inverse;
-  const T tangent_v = v.rate * inverse;
+  const T stretch = u.rate * u.accel + v.rate * v.accel;
+  T speed2 = Square(u.rate) + Square(v.rate);
+  if constexpr (std::is_same_v<T, Enclosure>) {
+    // On a bend one term grows as the other shrinks, which a sum cannot see.
+    const Enclosure middle = p.middle;
+    speed2.Tighten(Square(JetAt(cubic.u, middle).rate) +
+                       Square(JetAt(cubic.v, middle).rate),
+                   2 * stretch.Max() * p.radius);
+  }
+  const T inverse = InverseSqrt(speed2);
+  // The cross product of velocity and acceleration is a quadratic.
+  const auto cross = [&](double Cubic::*first, double Cubic::*second) {
+    return T{cubic.u.*first} * cubic.v.*second -
+           T{cubic.v.*first} * cubic.u.*second;
+  };
+  const T linear = 6 * cross(&Cubic::b, &Cubic::d);
+  const T quadratic = 6 * cross(&Cubic::c, &Cubic::d) * p;
+  const T bend = 2 * cross(&Cubic::b, &Cubic::c) + p * (linear + quadratic);
   const T inverse2 = Square(inverse);
-  const T curvature = (tangent_u * v.accel - tangent_v * u.accel) * inverse2;
-  const T twist = 6 * (tangent_u * cubic.v.d - tangent_v * cubic.u.d);
-  const T speed_rate = tangent_u * u.accel + tangent_v * v.accel;
   return {u.value,
           v.value,
-          tangent_u,
-          tangent_v,
+          u.rate * inverse,
+          v.rate * inverse,
           inverse,
-          curvature,
-          (twist * inverse - 3 * (curvature * speed_rate)) * inverse2};
+          bend * inverse * inverse2,
+          (linear + 2 * quadratic - 3 * (bend * stretch * inverse2)) *
+              Square(inverse2)};
 }
 
 Frame LocalCubicFrame(const Geometry& cubic, double s_m) {

@@ -33,7 +33,7 @@ double ParabolaBound(const Vec3& d, const Vec3& velocity, double max_accel,
     const double size =
         Square(distance + std::sqrt(speed2) * std::abs(h)) + bend * h * h;
     return constant + h * (2 * linear + quadratic * h) -
-           8 * kUnitRoundoff * size;
+           12 * kUnitRoundoff * size;
   };
   const double least = quadratic > 0
                            ? at(std::clamp(-linear / quadratic, low, high))
@@ -67,7 +67,7 @@ bool Refiner::Pay(int terms, int depth) {
 }
 
 bool Refiner::CheckRounding(double error_m) {
-  constexpr double kShare = 10;
+  constexpr double kShare = 16;
   if (kShare * error_m <= tolerance_m_) return true;
   fault_ = absl::OutOfRangeError(absl::StrFormat(
       "tolerance_m is %g; rounding at this point needs %.2g or more",
