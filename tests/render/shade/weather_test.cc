@@ -49,9 +49,11 @@ TEST(WeatherTest, AzimuthTurnsShadows) {
   LightMeter meter;
   AddGround(meter.town, Matte(0.2F));
   AddBox(meter.town, Matte(0.2F), {0, 0, 2.5}, {0.5, 0.5, 2.5});
-  EXPECT_LT(meter.Render().Nits({-3, 0, 0}), 0.3 * meter.Nits({0, -3, 0}));
+  meter.Render();
+  EXPECT_LT(meter.Nits({-3, 0, 0}), 0.3 * meter.Nits({0, -3, 0}));
   meter.snapshot.weather.sun_azimuth_deg = 90;
-  EXPECT_LT(meter.Render().Nits({0, -3, 0}), 0.3 * meter.Nits({-3, 0, 0}));
+  meter.Render();
+  EXPECT_LT(meter.Nits({0, -3, 0}), 0.3 * meter.Nits({-3, 0, 0}));
 }
 
 TEST(WeatherTest, CloudDimsTheGroundAndGreysTheSky) {
@@ -133,7 +135,8 @@ TEST(WeatherTest, WaterReflectsWhatStandsBehindIt) {
          Share({.base_color = Vec3f(0), .emission_nits = {9000, 0, 0}}),
          {21, 0, 3}, {1, 2, 3});
   // From 1.7 m up, the wall's point 2 m up shows at x = 20 x 1.7 / 3.7.
-  EXPECT_GT(Warmth(meter.Render().Color({9.2, 0, 0})),
+  meter.Render();
+  EXPECT_GT(Warmth(meter.Color({9.2, 0, 0})),
             1.8 * Warmth(meter.Color({9.2, 4, 0})));
   meter.quality = Quality::kFast;
   EXPECT_LT(Warmth(meter.Render().Color({9.2, 0, 0})), 1.3);
