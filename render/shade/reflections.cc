@@ -32,13 +32,15 @@ class Tracer {
         environment_(environment),
         image_(image),
         to_world_(glm::transpose(WorldToOptical(visibility_.pose()))),
+        up_(Vec3f(0, 0, 1) * to_world_),
+        pixel_rad_(static_cast<float>(1 / visibility_.lens().focal_px())),
         last_px_(image.r.width() - 1, image.r.height() - 1) {}
 
   // Writes reflections times coverage, and the coverage.
   void Trace(const Mirrors& mirrors, int first, int y,
              std::array<Plane<float>, 4>& out) {
     count_ = std::min(kRun, geometry_.width() - first) / kLanes;
-    const F3 up = Splat(Vec3f(0, 0, 1) * to_world_);
+    const F3 up = Splat(up_);
     bool any_wet = false;
     for (int i = 0; i < count_; ++i) {
       Ray& ray = rays_[i];
@@ -127,9 +129,13 @@ class Tracer {
       const F depth_m = Depth(Tip(ray));
       const F surface_m =
           1.0F / Gather(visibility_.nearness().Row(0), landing.index);
-      // A surface well in front of the step before only hides the ray.
-      const M hits =
-          hn::And(surface_m<depth_m, surface_m> 0.85F * ray.passed_depth_m);
+      // A surface well in front of the step before only hides the ray, and one
+      // within a pixel of the water's level is the ground itself.
+      const F height_m =
+          Dot(Tip(ray) * (surface_m / depth_m) - ray.from_m, up_);
+      const M hits = hn::And(
+          hn::And(surface_m<depth_m, surface_m> 0.85F * ray.passed_depth_m),
+          height_m > surface_m * pixel_rad_);
       const F part = Saturate((surface_m - ray.passed_depth_m) /
                               Max(depth_m - ray.passed_depth_m, 1e-4F));
       const F next_m =
@@ -166,6 +172,8 @@ class Tracer {
   const Environment& environment_;
   const RgbPlanes& image_;
   Mat3f to_world_;
+  Vec3f up_;  // In the optical frame.
+  float pixel_rad_;
   Vec2f last_px_;
   int count_ = 0;
   std::array<Ray, kRunVectors> rays_;
