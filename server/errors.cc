@@ -24,7 +24,8 @@ std::string ReasonOf(const absl::Status& status) {
     case absl::StatusCode::kInvalidArgument:
       return "INVALID_REQUEST";
     case absl::StatusCode::kFailedPrecondition:
-      return "TICK_OUT_OF_ORDER";
+    case absl::StatusCode::kOutOfRange:
+      return "NO_ANSWER";
     case absl::StatusCode::kResourceExhausted:
       return "BUDGET_EXHAUSTED";
     default:

@@ -93,11 +93,14 @@ absl::StatusOr<StagePointer> MapStore::Town(
     const LoadedMap& map, const render::TownSettings& settings) {
   const auto build = [&]() -> absl::StatusOr<StagePointer> {
     StagePointer stage;
-    RETURN_IF_ERROR(workers_.Run([&]() -> absl::Status {
+    const absl::Status status = workers_.Run([&]() -> absl::Status {
       ASSIGN_OR_RETURN(auto town, render::BuildTown(*map.map, settings));
       stage = std::make_shared<render::Stage>(std::move(town));
       return absl::OkStatus();
-    }));
+    });
+    if (absl::IsResourceExhausted(status))
+      return WithReason(status, "LIMIT_EXCEEDED");
+    RETURN_IF_ERROR(status);
     return stage;
   };
   return towns_.FindOrBuild({map.id, settings}, build);

@@ -39,7 +39,12 @@ std::shared_ptr<const Snapshot> World::snapshot() const {
 absl::StatusOr<Advanced> World::Update(const Tick& tick) {
   const map::Map& map = *map_->map;
   std::unique_lock lock(mutex_);
-  ASSIGN_OR_RETURN(Advanced next, Advance(state_, tick, map.signals().size()));
+  absl::StatusOr<Advanced> advanced =
+      Advance(state_, tick, map.signals().size());
+  if (absl::IsFailedPrecondition(advanced.status())) {
+    return WithReason(advanced.status(), "TICK_OUT_OF_ORDER");
+  }
+  ASSIGN_OR_RETURN(Advanced next, std::move(advanced));
   const bool resent = next.state.snapshot == state_.snapshot;
   if (!resent && std::ranges::any_of(tick.actors, &Actor::on_ground)) {
     auto grounded = std::make_shared<Snapshot>(*next.state.snapshot);

@@ -1,0 +1,216 @@
+"""Times every call through the Python package, gRPC included."""
+
+import argparse
+import functools
+import importlib.util
+import itertools
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+
+import roadlens as rl
+
+SHARED_TOWN = Path(__file__).parents[3] / "shared/data/maps/carla/Town10HD.xodr"
+STEP_S = 0.05
+MOUNT = rl.Transform(x=1.5, z=1.7)
+BLUEPRINTS = ["vehicle.audi.a2", "vehicle.tesla.model3", "vehicle.nissan.patrol"]
+BLUEPRINTS += ["vehicle.mercedes.sprinter", "vehicle.lincoln.mkz_2020", "vehicle.yamaha.yzf"]
+
+
+def timed_ms(work: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return (time.perf_counter() - start) * 1e3
+
+
+def report(name: str, times_ms: Iterable[float]) -> float:
+    median, slow = np.percentile(list(times_ms), [50, 99])
+    print(f"  {name:52} {median:9.2f} ms   p99 {slow:9.2f} ms", flush=True)
+    return float(median)
+
+
+def server_memory_mb(client: rl.Client) -> str:
+    lines = Path(f"/proc/{client.server_pid}/status").read_text().splitlines()
+    kb = {line.split(":")[0]: int(line.split()[1]) for line in lines if line.startswith("Vm")}
+    return f"{kb['VmRSS'] / 1024:.0f} MB resident, {kb['VmHWM'] / 1024:.0f} MB at its peak"
+
+
+def follow_lanes(
+    town: rl.Map, count: int, lane_type: str, step_m: float, options: argparse.Namespace
+) -> list[list[rl.Transform]]:
+    """The poses at each tick of `count` movers, who wait at a dead end."""
+    random = np.random.default_rng(options.seed)
+    spawns = random.permutation([point.location for point in town.spawn_points])
+    here = town.certified_waypoints(np.resize(spawns, (count, 3)), lane_type)
+    here = here.select(here["found"])
+    poses = []
+    for _ in range(options.ticks):
+        ahead = town.step_waypoints(here, "next", step_m)
+        ahead = ahead.select(np.unique(ahead["source"], return_index=True)[1])
+        here = rl.Waypoints(
+            {name: np.where(ahead["found"], column, here[name]) for name, column in ahead.items()}
+        )
+        poses.append([here.transform(row) for row in range(len(here["s"]))])
+    return poses
+
+
+def traffic(town: rl.Map, options: argparse.Namespace) -> list[rl.Tick]:
+    """60 moving vehicles and 40 walkers."""
+    driving = follow_lanes(town, 60, "driving", 8 * STEP_S, options)
+    walking = follow_lanes(town, 40, "sidewalk", 1.4 * STEP_S, options)
+    ticks = []
+    for frame, (cars, people) in enumerate(zip(driving, walking, strict=True), 1):
+        actors = [rl.Actor(i + 1, BLUEPRINTS[i % 6], pose) for i, pose in enumerate(cars)]
+        for i, pose in enumerate(people):
+            actors.append(rl.Actor(100 + i, "walker.pedestrian.0001", pose, on_ground=True))
+        ticks.append(rl.Tick(frame, frame * STEP_S, actors, reset=frame == 1))
+    return ticks
+
+
+def bench_start(options: argparse.Namespace) -> None:
+    """Each run has a server of its own, so nothing is warm."""
+    xodr = options.map.read_bytes()
+    runs = []
+    for _ in range(3):
+        with rl.launch(options.threads) as client, rl.connect(client.address):
+            marks = [time.perf_counter()]
+            town = client.load_map(xodr)
+            marks.append(time.perf_counter())
+            world = client.create_world(town, seed=options.seed)
+            marks.append(time.perf_counter())
+            world.update(1, 0, [rl.Actor(1, BLUEPRINTS[0], town.spawn_points[0])])
+            world.render_rgb(rl.Camera(MOUNT, attach_to=1))
+            marks.append(time.perf_counter())
+            runs.append(np.diff(marks) * 1e3)
+            memory = server_memory_mb(client)
+            create = functools.partial(client.create_world, town, seed=options.seed)
+            warm_worlds = [timed_ms(create) for _ in range(100)]
+            warm_maps = [timed_ms(client.load_map, xodr) for _ in range(10)]
+    load, build, first = np.transpose(runs)
+    load_ms = report("LoadMap, cold", load)
+    report("CreateWorld, cold", build)
+    report("First 800x600 RGB frame", first)
+    report("LoadMap to first frame", load + build + first)
+    report("LoadMap, warm", warm_maps)
+    report("CreateWorld, warm", warm_worlds)
+    print(f"  The server after its first frame: {memory}")
+    if importlib.util.find_spec("carla"):
+        import carla
+
+        text = xodr.decode()
+        peer_ms = report("carla.Map", (timed_ms(carla.Map, "town", text) for _ in range(3)))
+        print(f"  LoadMap is {peer_ms / load_ms:.1f}x as fast")
+
+
+def bench_lanes(client: rl.Client, town: rl.Map, options: argparse.Namespace) -> None:
+    """Each batch is 10,000 new points within 3 m of a spawn point."""
+    random = np.random.default_rng(options.seed)
+    spawns = np.array([point.location for point in town.spawn_points])
+    batches = random.choice(spawns, (9, 10_000)) + random.uniform(-3, 3, (9, 10_000, 3)) * [1, 1, 0]
+    certified_ms = report(
+        "CertifiedWaypoint, 10,000 points",
+        (timed_ms(town.certified_waypoints, each) for each in batches),
+    )
+    report("Waypoint, 10,000 points", (timed_ms(town.waypoints, each) for each in batches))
+    report(
+        "StepWaypoints, 10,000 positions",
+        (timed_ms(town.step_waypoints, town.waypoints(each), "next", 2) for each in batches),
+    )
+    report(
+        "CertifiedWaypoint, one point",
+        (timed_ms(town.certified_waypoints, point) for point in batches[0, :200]),
+    )
+    if importlib.util.find_spec("carla"):
+        import carla
+
+        get_waypoint = carla.Map("town", options.map.read_text()).get_waypoint
+        locations = [[carla.Location(*point) for point in each.tolist()] for each in batches[:5]]
+        peer_ms = report(
+            "carla's get_waypoint, 10,000 points",
+            (timed_ms(list, map(get_waypoint, each)) for each in locations),
+        )
+        print(f"  CertifiedWaypoint is {peer_ms / certified_ms:.1f}x as fast")
+
+
+def bench_updates(client: rl.Client, town: rl.Map, options: argparse.Namespace) -> None:
+    with client.create_world(town, seed=options.seed) as world:
+        frames = itertools.count(1)
+
+        def update(actors: list[rl.Actor]) -> None:
+            frame = next(frames)
+            world.update(frame, frame * STEP_S, actors)
+
+        for count, on_ground in ((0, False), (100, False), (5000, False), (5000, True)):
+            poses = itertools.islice(itertools.cycle(town.spawn_points), count)
+            actors = [
+                rl.Actor(i + 1, BLUEPRINTS[i % 6], pose, on_ground=on_ground)
+                for i, pose in enumerate(poses)
+            ]
+            name = f"Update, {count:,} actors{' on the ground' if on_ground else ''}"
+            report(name, (timed_ms(update, actors) for _ in range(30)))
+
+
+def bench_frames(client: rl.Client, town: rl.Map, options: argparse.Namespace) -> None:
+    """One call after each Update."""
+    ticks = traffic(town, options)
+    cases: dict[str, tuple[str, list[str | rl.Output]]] = {
+        "semantic": ("standard", ["semantic"]),
+        "depth": ("standard", ["depth"]),
+        "semantic, depth and instance": ("standard", ["semantic", "depth", "instance"]),
+        "RGB fast": ("fast", ["rgb"]),
+        "RGB fast, as JPEG": ("fast", [rl.Output("rgb", compression="jpeg")]),
+        "RGB standard": ("standard", ["rgb"]),
+    }
+    with client.create_world(town, seed=options.seed) as world:
+        for name, (quality, outputs) in cases.items():
+            camera = rl.Camera(MOUNT, attach_to=1, quality=quality)
+            times_ms = []
+            for tick in ticks:
+                world.update(tick.frame, tick.time_s, tick.actors, reset=tick.reset)
+                times_ms.append(timed_ms(world.render, camera, outputs))
+            report(f"Capture, 800x600 {name}", times_ms)
+    print(f"  The server now: {server_memory_mb(client)}")
+
+
+def bench_streams(client: rl.Client, town: rl.Map, options: argparse.Namespace) -> None:
+    """The tick and its images together."""
+    ticks = traffic(town, options)
+    camera = rl.Camera(MOUNT, attach_to=1, quality="fast", image_size_x=512, image_size_y=256)
+    for output in ("semantic", "rgb"):
+        with client.stream(town, {"front": camera}, output, seed=options.seed) as stream:
+            name = f"StreamTicks, 512x256 fast {output}"
+            report(f"{name}, closed loop", (timed_ms(stream.step, tick) for tick in ticks))
+            marks = [time.perf_counter() for _ in stream.run(ticks)]
+            report(f"{name}, pipelined", np.diff(marks) * 1e3)
+
+
+def main() -> None:
+    warm = {
+        "lanes": bench_lanes,
+        "updates": bench_updates,
+        "frames": bench_frames,
+        "streams": bench_streams,
+    }
+    parts = ["start", *warm]
+    default_map = SHARED_TOWN if SHARED_TOWN.exists() else rl.DEMO_TOWN
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--map", type=Path, default=default_map)
+    parser.add_argument("--seed", type=int, default=1, help="of the town, route and points")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--ticks", type=int, default=200)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    options = parser.parse_args()
+    print(f"Through Python on {options.map.stem}, {options.threads} threads: median wall time")
+    if "start" in options.only:
+        bench_start(options)
+    with rl.launch(options.threads) as client:
+        town = client.load_map(options.map)
+        for name, bench in warm.items():
+            if name in options.only:
+                bench(client, town, options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+roadlens_tests(server roadlens_core)
