@@ -5,6 +5,6 @@ find_package(OpenSSL REQUIRED)
 roadlens_library(server roadlens_map roadlens_proto roadlens_sensor
                  roadlens_town gRPC::grpc++_reflection OpenSSL::Crypto)
 
-add_executable(roadlens-server EXCLUDE_FROM_ALL main.cc)
+add_executable(roadlens-server main.cc)
 target_link_libraries(roadlens-server PRIVATE roadlens_server absl::flags
                                               absl::flags_parse)
