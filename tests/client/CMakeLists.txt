@@ -1,1 +1,1 @@
-roadlens_tests(client roadlens_bench_scene)
+roadlens_tests(client roadlens_bench_scene roadlens_drive roadlens_server)

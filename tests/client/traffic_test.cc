@@ -31,10 +31,6 @@ std::vector<Moment> Record(const map::Map& map, const TrafficOptions& options,
   return moments;
 }
 
-std::shared_ptr<const map::Map> DemoMap() {
-  return map::Map::Load(bench::ReadFile(bench::kDemoTown).value()).value();
-}
-
 Vec2 Forward(const RoadUser& user) {
   return {std::cos(DegToRad(user.yaw_deg)), std::sin(DegToRad(user.yaw_deg))};
 }
@@ -64,12 +60,8 @@ INSTANTIATE_TEST_SUITE_P(Towns, TownTrafficTest,
                          [](const auto& info) { return info.param; });
 
 TEST_P(TownTrafficTest, VehiclesKeepMovingAndNeverTouch) {
-  const std::string path = GetParam() == "Demo"
-                               ? bench::kDemoTown
-                               : bench::kSharedTowns + GetParam() + ".xodr";
-  const std::optional<std::string> xodr = bench::ReadFile(path);
-  if (!xodr && GetParam() != "Demo") GTEST_SKIP() << path << " is absent";
-  const auto map = map::Map::Load(xodr.value()).value();
+  const auto map = bench::LoadTown(GetParam());
+  if (!map) GTEST_SKIP() << bench::kSharedTowns << " is absent";
   const std::vector<Moment> moments =
       Record(*map, {.seed = 2, .vehicles = 50, .walkers = 0}, 200);
   ASSERT_EQ(moments[0].users.size(), 50U);
@@ -92,7 +84,7 @@ TEST_P(TownTrafficTest, VehiclesKeepMovingAndNeverTouch) {
 }
 
 TEST(TrafficTest, NobodyPassesALightThatHasBeenRedForASecond) {
-  const auto map = DemoMap();
+  const auto map = bench::LoadTown("Demo");
   const std::vector<Light> lights = bench::MapLanes(*map).Network().lights;
   const std::vector<Moment> moments = Record(*map, {.walkers = 0}, 120);
   int passes = 0;
@@ -135,7 +127,8 @@ TEST(TrafficTest, AJunctionsControllersTakeTurns) {
 }
 
 TEST(TrafficTest, LampsShowBrakingAndTurns) {
-  const std::vector<Moment> moments = Record(*DemoMap(), {.walkers = 0}, 60);
+  const std::vector<Moment> moments =
+      Record(*bench::LoadTown("Demo"), {.walkers = 0}, 60);
   std::map<uint32_t, int> checked;
   for (size_t tick = 2; tick < moments.size(); ++tick) {
     for (size_t i = 0; i < moments[tick].users.size(); ++i) {
@@ -165,7 +158,7 @@ TEST(TrafficTest, LampsShowBrakingAndTurns) {
 }
 
 TEST(TrafficTest, WalkersStayOnSidewalksAndTheSeedDecidesEverything) {
-  const auto map = DemoMap();
+  const auto map = bench::LoadTown("Demo");
   const auto last = [&](uint64_t seed) {
     return Record(*map, {.seed = seed}, 40).back().users;
   };

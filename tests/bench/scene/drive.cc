@@ -32,6 +32,15 @@ std::optional<std::string> ReadFile(const std::filesystem::path& path) {
   return (std::ostringstream() << file.rdbuf()).str();
 }
 
+std::shared_ptr<const map::Map> LoadTown(const std::string& name) {
+  const bool shared = name != "Demo";
+  if (shared && !std::filesystem::exists(kSharedTowns)) return nullptr;
+  return map::Map::Load(
+             ReadFile(shared ? kSharedTowns + name + ".xodr" : kDemoTown)
+                 .value())
+      .value();
+}
+
 std::vector<Snapshot> RecordDrive(const map::Map& map,
                                   const DriveOptions& options) {
   constexpr double kMovingMps = 1;

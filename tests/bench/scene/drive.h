@@ -24,6 +24,9 @@ inline constexpr char kSharedTowns[] = "../shared/data/maps/carla/";
 // Nothing if the file cannot be opened.
 std::optional<std::string> ReadFile(const std::filesystem::path& path);
 
+// "Demo", or one of the shared towns, which is null where they are absent.
+std::shared_ptr<const map::Map> LoadTown(const std::string& name);
+
 struct DriveOptions {
   uint64_t seed = 1;
   int route = 0;  // The spawn point of the camera's car.

@@ -1,0 +1,84 @@
+#include "tests/bench/report.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <ctime>
+
+#include "absl/strings/str_format.h"
+
+namespace roadlens::bench {
+namespace {
+
+double Percentile(std::vector<double> values, double percentile) {
+  std::ranges::sort(values);
+  return values.at(
+      static_cast<size_t>(std::ceil(percentile / 100 * values.size())) - 1);
+}
+
+std::string Ratio(const Times& top, const Times& bottom, const char* meaning) {
+  return absl::StrFormat("%.2fx %s (CPU %.2fx)", top.WallMs() / bottom.WallMs(),
+                         meaning, top.CpuMs() / bottom.CpuMs());
+}
+
+std::string Verdict(const char* relation, double goal, bool met) {
+  if (goal == 0) return "";
+  return absl::StrFormat("; goal %s %g: %s", relation, goal,
+                         met ? "met" : "MISSED");
+}
+
+}  // namespace
+
+void Times::Measure(absl::FunctionRef<void()> work) {
+  const std::clock_t cpu_start = std::clock();
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  wall_ms_.push_back(std::chrono::duration<double, std::milli>(
+                         std::chrono::steady_clock::now() - start)
+                         .count());
+  cpu_ms_.push_back(1e3 * static_cast<double>(std::clock() - cpu_start) /
+                    CLOCKS_PER_SEC);
+}
+
+Times Times::operator+(const Times& other) const {
+  Times sum = *this;
+  for (size_t i = 0; i < wall_ms_.size(); ++i) {
+    sum.wall_ms_[i] += other.wall_ms_.at(i);
+    sum.cpu_ms_[i] += other.cpu_ms_.at(i);
+  }
+  return sum;
+}
+
+double Times::WallMs(double percentile) const {
+  return Percentile(wall_ms_, percentile);
+}
+
+double Times::CpuMs(double percentile) const {
+  return Percentile(cpu_ms_, percentile);
+}
+
+void PrintHeading(const std::string& title) {
+  absl::PrintF("\n%-40s %8s %8s %8s %8s\n", title, "wall ms", "p99", "CPU ms",
+               "p99");
+}
+
+void PrintRow(const std::string& name, const Times& times,
+              const std::string& remark) {
+  absl::PrintF("  %-38s %8.2f %8.2f %8.2f %8.2f%s%s\n", name, times.WallMs(),
+               times.WallMs(99), times.CpuMs(), times.CpuMs(99),
+               remark.empty() ? "" : "  ", remark);
+  std::fflush(stdout);
+}
+
+std::string Speedup(const Times& ours, const Times& other, double at_least) {
+  return Ratio(other, ours, "as fast") +
+         Verdict(">=", at_least, other.WallMs() >= at_least * ours.WallMs());
+}
+
+std::string Cost(const Times& times, const Times& base, double at_most) {
+  return Ratio(times, base, "the cost") +
+         Verdict("<=", at_most, times.WallMs() <= at_most * base.WallMs());
+}
+
+}  // namespace roadlens::bench

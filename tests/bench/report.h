@@ -1,0 +1,39 @@
+#ifndef ROADLENS_TESTS_BENCH_REPORT_H_
+#define ROADLENS_TESTS_BENCH_REPORT_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+
+namespace roadlens::bench {
+
+// The times of one thing over many ticks.
+class Times {
+ public:
+  // Adds the wall time of `work`, and the CPU time of all threads meanwhile.
+  void Measure(absl::FunctionRef<void()> work);
+  // Tick by tick.
+  Times operator+(const Times& other) const;
+
+  // By nearest rank.
+  double WallMs(double percentile = 50) const;
+  double CpuMs(double percentile = 50) const;
+
+ private:
+  std::vector<double> wall_ms_;
+  std::vector<double> cpu_ms_;
+};
+
+void PrintHeading(const std::string& title);
+void PrintRow(const std::string& name, const Times& times,
+              const std::string& remark = "");
+
+// Remarks that give ratios of median times, and whether the wall times' ratio
+// meets a goal. A goal of zero is none.
+std::string Speedup(const Times& ours, const Times& other, double at_least = 0);
+std::string Cost(const Times& times, const Times& base, double at_most = 0);
+
+}  // namespace roadlens::bench
+
+#endif  // ROADLENS_TESTS_BENCH_REPORT_H_
