@@ -205,7 +205,7 @@ CarDesign Van() {
       .cladding = true,
       .glass_top = 0.76,
       .glass_rear_m = {0.3, 0.34},
-      .pillars_m = {1.42},
+
       .door_seams_m = {1.3, 0.25, -1},
       .mirror_extent_m = {0.05, 0.08, 0.13},
       .head_lamp_m = {{0.54, 0.8}, {0.93, 0.85}, {0.93, 1.08}, {0.54, 0.97}},

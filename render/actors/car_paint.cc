@@ -17,9 +17,9 @@ constexpr Ink kTrim = Grey(0.015F);
 constexpr Ink kPlastic = Grey(0.045F);
 constexpr Ink kOpening = Grey(0.004F);
 // Glass takes no tint, which also suits bright metal.
-constexpr Ink kChrome{0.42F, 0.43F, 0.45F, 0};
-constexpr Ink kCabinShade{0.008F, 0.01F, 0.011F, 0};
-constexpr Ink kDaylightBeyond{0.04F, 0.053F, 0.055F, 0};
+constexpr Ink kChrome{0.24F, 0.25F, 0.27F, 0};
+constexpr Ink kCabinShade{0.006F, 0.007F, 0.008F, 0};
+constexpr Ink kDaylightBeyond{0.022F, 0.03F, 0.031F, 0};
 constexpr Ink kReflector{0.25F, 0.004F, 0.004F, 0};
 
 using Outline = std::vector<Vec2>;

@@ -60,8 +60,7 @@ void Figure::DrawClothes(const Shapes& matte) const {
                    {-0.05, -0.012, 0.112, 0.17},
                    {0.06, -0.003, 0.11, 0.168}});
   }
-  if (level_ == 3) return;
-  if (outfit_.open_jacket) {
+  if (outfit_.open_jacket && level_ < 3) {
     matte.Colored({0.55F, 0.56F, 0.6F})
         .Sheet({{{0.13, -0.03, -0.02}, {0.13, 0.03, -0.02}},
                 {{0.135, -0.03, 0.2}, {0.135, 0.03, 0.2}},
@@ -72,7 +71,8 @@ void Figure::DrawClothes(const Shapes& matte) const {
   }
   if (outfit_.backpack) {
     const Shapes pack = matte.Colored({0.03F, 0.033F, 0.045F});
-    pack.RoundedBox({-0.165, 0, 0.3}, {0.08, 0.14, 0.2}, 0.06);
+    pack.RoundedBox({-0.165, 0, 0.3}, {0.08, 0.14, 0.2}, level_ < 3 ? 0.06 : 0);
+    if (level_ == 3) return;
     for (const double y_m : {-0.1, 0.1}) {
       pack.Pipe({{{-0.12, y_m, 0.47}, 0.018},
                  {{-0.01, y_m, 0.57}, 0.018},
@@ -167,13 +167,12 @@ void Figure::DrawArm(const Shapes& matte, double elbow_deg) const {
                           {-0.07, 0, 0.042, 0.038, 1},
                           {-0.25, 0, 0.028, 0.021}});
   }
-  if (level_ == 3) return;
   const Shapes hand = skin.At(elbow);
   Loft(hand, {{-0.24, 0, 0.028, 0.021},
-              {-kForearmM, 0.004, 0.043, 0.02},
+              {-kForearmM, 0.004, 0.043, 0.02, 2},
               {-0.395, 0.004, 0.033, 0.015, 1},
               {-0.42, 0.004, 0, 0}});
-  if (level_ == 0)
+  if (level_ < 2)
     hand.Tube({0.02, 0, -0.28}, {0.06, 0, -0.355}, 0.015, 0.009, 5);
 }
 

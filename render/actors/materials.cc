@@ -18,7 +18,7 @@ Painter Centered(Canvas& canvas) {
 }
 
 TexturePtr RimTexture() {
-  constexpr Ink kAlloy = Grey(0.6F);
+  constexpr Ink kAlloy = Grey(0.5F);
   Canvas canvas(64, kAlloy);
   const Painter face = Centered(canvas);
   face.Disc({}, 0.88, Grey(0.006F));
@@ -44,10 +44,13 @@ TexturePtr PlateTexture() {
   Random random(3);
   for (const double u : {0.16, 0.27, 0.44, 0.55, 0.66, 0.77, 0.88}) {
     std::vector<Vec2> path;
-    for (const double v : {0.055, 0.055, 0.125, 0.195, 0.195}) {
-      path.emplace_back(u + 0.065 * random.Below(2), v);
+    double from = random.Below(2);
+    for (const double v : {0.055, 0.125, 0.195}) {
+      path.emplace_back(u + 0.062 * from, v);
+      if (v != 0.125 || random.Chance(0.7)) from = 1 - from;
+      path.emplace_back(u + 0.062 * from, v);
     }
-    plate.Stroke(path, 0.03, Grey(0.015F));
+    plate.Stroke(path, 0.026, Grey(0.015F));
   }
   return canvas.ToTexture();
 }
@@ -85,17 +88,17 @@ std::array<MaterialPtr, kInstanceGlows> LampMaterials() {
                                            .glow = glow,
                                            .casts_shadow = false});
   };
-  const Vec3f clear(0.6F, 0.62F, 0.66F);
-  const Vec3f amber(0.5F, 0.24F, 0.08F);
-  const Vec3f amber_nits(16000, 5000, 100);
+  const Vec3f clear(0.4F, 0.42F, 0.45F);
+  const Vec3f amber(0.22F, 0.09F, 0.03F);
+  const Vec3f amber_nits(45000, 13000, 200);
   add(Glow::kHeadLamp, "head_lamp", clear, {60000, 57000, 50000},
       HeadLampTexture());
-  add(Glow::kTailLamp, "tail_lamp", {0.3F, 0.006F, 0.008F}, {16000, 300, 200},
+  add(Glow::kTailLamp, "tail_lamp", {0.2F, 0.005F, 0.007F}, {22000, 350, 250},
       ribbed);
   add(Glow::kLeftBlinker, "left_blinker", amber, amber_nits, ribbed);
   add(Glow::kRightBlinker, "right_blinker", amber, amber_nits, ribbed);
-  add(Glow::kReverseLamp, "reverse_lamp", clear * 0.7F, Vec3f(9000), ribbed);
-  add(Glow::kFogLamp, "fog_lamp", clear * 0.6F, {20000, 18000, 12000}, ribbed);
+  add(Glow::kReverseLamp, "reverse_lamp", clear * 0.4F, Vec3f(24000), ribbed);
+  add(Glow::kFogLamp, "fog_lamp", clear * 0.5F, {20000, 18000, 12000}, ribbed);
   return lamps;
 }
 
@@ -121,10 +124,10 @@ Material Cloth() {
       .roughness = 0.95F,
       .albedo = Texture::Generate(
           Texture::Kind::kColor, kSize,
-          [](Vec2f uv) { return Grey(0.78F + 0.22F * Creases(uv).x); }),
+          [](Vec2f uv) { return Grey(0.72F + 0.1F * Creases(uv).x); }),
       .relief = Texture::Generate(Texture::Kind::kData, kSize, [](Vec2f uv) {
         const Vec3f creases = Creases(uv);
-        return Vec4f(0.5F - 0.22F * creases.y, 0.5F - 0.22F * creases.z, 1, 1);
+        return Vec4f(0.5F - 0.15F * creases.y, 0.5F - 0.15F * creases.z, 1, 1);
       })};
 }
 
@@ -142,20 +145,22 @@ ActorMaterials MakeMaterials() {
           Share({.name = "actor.metal", .roughness = 0.35F, .metallic = 0.8F}),
       .paint = Share({.name = "vehicle.paint",
                       .tint = kPaintTint,
-                      .roughness = 0.38F,
-                      .metallic = 0.25F,
+                      .roughness = 0.24F,
+                      .metallic = 0.35F,
                       .clear_coat = 1}),
       .rim = Share({.name = "vehicle.rim",
-                    .roughness = 0.45F,
-                    .metallic = 0.4F,
+                    .roughness = 0.4F,
+                    .metallic = 0.6F,
                     .albedo = RimTexture()}),
       .plate = Share({.name = "vehicle.plate",
                       .roughness = 0.5F,
                       .albedo = PlateTexture(),
                       .casts_shadow = false}),
       .lamps = LampMaterials(),
-      .skin =
-          Share({.name = "person.skin", .tint = kSkinTint, .roughness = 0.6F}),
+      .skin = Share({.name = "person.skin",
+                     .base_color = Vec3f(0.8F),
+                     .tint = kSkinTint,
+                     .roughness = 0.6F}),
       .top = Dyed(cloth, "person.top", kTopTint),
       .legwear = Dyed(cloth, "person.legwear", kLegwearTint),
       .hair = Dyed(cloth, "person.hair", kHairTint),

@@ -211,7 +211,7 @@ class Machine {
 };
 
 TwoWheeler Build(void (Machine::*draw)() const, const Seating& seating) {
-  const std::initializer_list<float> errors_m = {0, 0.012F, 0.035F, 0.12F};
+  const std::initializer_list<float> errors_m = {0, 0.012F, 0.035F, 0.19F};
   return {BuildLevels(errors_m,
                       [&](const Shapes& matte, int level) {
                         (Machine(matte, level).*draw)();

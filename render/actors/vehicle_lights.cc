@@ -18,7 +18,7 @@ std::array<float, kInstanceGlows> LampGlow(uint32_t lights, double time_s) {
   raise(Glow::kHeadLamp, kPosition, 0.02F);
   raise(Glow::kHeadLamp, kLowBeam, 0.3F);
   raise(Glow::kHeadLamp, kHighBeam, 1);
-  raise(Glow::kTailLamp, kPosition | kLowBeam | kHighBeam, 0.08F);
+  raise(Glow::kTailLamp, kPosition | kLowBeam | kHighBeam, 0.06F);
   raise(Glow::kTailLamp, kBrake, 1);
   raise(Glow::kLeftBlinker, kLeftBlinker, flash ? 1 : 0);
   raise(Glow::kRightBlinker, kRightBlinker, flash ? 1 : 0);

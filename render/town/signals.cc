@@ -79,7 +79,8 @@ class SignalBuilder {
     frame_.position_m = frame_ * Vec3(0, verge_m_, 0);
   }
 
-  void AddTrafficLight() {
+  // `rank` lights that face the same way hang from this mast already.
+  void AddTrafficLight(int rank) {
     const Model& head = VehicleHeadModel();
     if (IsOverhead()) return AddOnPost(head, Tag::kTrafficLight, Vec3(1), {});
     const double half_m = head.levels[0].mesh.bounds_m.extent().z;
@@ -87,10 +88,19 @@ class SignalBuilder {
     const double low_m =
         half_m + (given_m <= kHighestPoleHeadM ? given_m : kPoleHeadHeightM);
     const double high_m = half_m + std::max(given_m, kArmHeadHeightM);
-    const Vec3 tip_m(0, ArmTipM(), high_m);
+    Vec3 tip_m(0, ArmTipM(), high_m);
+    const double aside_m = -std::copysign(0.5 * rank, tip_m.y);
+    tip_m.y += aside_m;
     AddMast(tip_m);
-    AddFace(head, Tag::kTrafficLight, {0.09, 0, low_m}, Vec3(1), 0);
+    if (rank > 0)
+      AddTube(PostModel(), {0, 0, low_m}, {0, aside_m, low_m}, kPostRadiusM);
+    AddFace(head, Tag::kTrafficLight,
+            {rank > 0 ? kPostRadiusM : 0.09, aside_m, low_m}, Vec3(1), 0);
     AddFace(head, Tag::kTrafficLight, {0.04, tip_m.y, high_m}, Vec3(1), 1);
+  }
+
+  bool FacesLike(const SignalBuilder& other) const {
+    return glm::dot(frame_.rotation[0], other.frame_.rotation[0]) > 0.7;
   }
 
   // The next two hang from the mast of `host`, if there is one.
@@ -238,7 +248,7 @@ class SignalBuilder {
   double verge_m_;  // How far the frame has moved along y, off the lanes.
 };
 
-// Finds the traffic light, if any, on whose mast another signal stands.
+// Finds the first traffic light, if any, that stands where a signal does.
 class Masts {
  public:
   explicit Masts(const std::vector<map::Signal>& signals) : signals_(signals) {
@@ -278,16 +288,17 @@ class Masts {
 void AddSignals(const map::Map& map, SceneParts& parts) {
   PlateModels plates;
   const Masts masts(map.signals());
+  std::vector<int> lights_on_mast(map.signals().size());
   for (int index = 0; index < std::ssize(map.signals()); ++index) {
     const SignalKind kind = map.signals()[index].kind;
     if (kind >= SignalKind::kPaintedStop) continue;
     SignalBuilder builder(map, index, parts);
     std::optional<SignalBuilder> host;
-    if (const std::optional<int> light = masts.Under(map.signals()[index])) {
-      host.emplace(map, *light, parts);
-    }
+    const std::optional<int> light = masts.Under(map.signals()[index]);
+    if (light) host.emplace(map, *light, parts);
     if (kind == SignalKind::kTrafficLight) {
-      builder.AddTrafficLight();
+      const bool alike = light && builder.FacesLike(*host);
+      builder.AddTrafficLight(alike ? lights_on_mast[*light]++ : 0);
     } else if (kind == SignalKind::kPedestrianLight) {
       builder.AddPedestrianLight(host);
     } else {
