@@ -52,7 +52,7 @@ using BonePoses = std::array<Pose, kBones.size()>;
 PartModels BuildParts(const Outfit& outfit) {
   PartModels models;
   for (int part = 0; part < kPartCount; ++part) {
-    models[part] = BuildLevels({0, 0.012F, 0.035F, 0.1F},
+    models[part] = BuildLevels({0, 0.012F, 0.035F, 0.15F},
                                [&](const Shapes& matte, int level) {
                                  const Figure figure(outfit, level);
                                  if (part == kTrunk) figure.DrawTrunk(matte);

@@ -1,0 +1,1 @@
+roadlens_tests(actors roadlens_sensor roadlens_town)
