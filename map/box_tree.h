@@ -18,6 +18,14 @@
 
 namespace roadlens::map {
 
+// Asks for `object` to be brought into the cache.
+template <class T>
+void Prefetch(const T& object) {
+  for (size_t byte = 0; byte < sizeof(T); byte += 64) {
+    __builtin_prefetch(reinterpret_cast<const char*>(&object) + byte);
+  }
+}
+
 // A four-way bounding volume hierarchy over parts of lanes. Its boxes are
 // floats about the middle of the map, rounded outwards.
 class BoxTree {
@@ -135,6 +143,8 @@ bool BoxTree::SearchNearest(const Query& query, const double& cutoff_m,
           if (lower_m > cutoff_m || lower_m == kInfinity) continue;
           squared[i] =
               std::max(squared[i], static_cast<float>(lower_m * lower_m));
+        } else {
+          Prefetch(nodes_[child]);
         }
         uint64_t entry =
             uint64_t{std::bit_cast<uint32_t>(squared[i])} << 32 | child;

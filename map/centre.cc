@@ -170,16 +170,30 @@ CentreBounds CentrePiece::Bound(double from_m, double to_m) const {
   const double size_m =
       origin_m.x + origin_m.y + 2 * geometry_->speed * geometry_->length_m;
   const double turning = frame.tangent_error + 8 * kUnitRoundoff;
+  const double max_accel =
+      kRoundUp * glm::length(Vec3(motion.along_accel.Max(),
+                                  motion.across_accel.Max(), z.accel.Max()));
+  const double spread = glm::length(Vec3(
+      motion.along_accel.radius, motion.across_accel.radius, z.accel.radius));
+  // Covers the rounding to floats.
+  const auto widen = [](double x) {
+    return static_cast<float>(x * (1 + 1e-6) + 1e-30);
+  };
+  const Vec3 accel(motion.along_accel.middle, motion.across_accel.middle,
+                   z.accel.middle);
+  const bool fits = max_accel * (1 + turning + frame.turn_rate.Max()) < 1e30;
   return {
-      .max_accel = kRoundUp * std::sqrt(Square(motion.along_accel.Max()) +
-                                        Square(motion.across_accel.Max()) +
-                                        Square(z.accel.Max())),
+      .max_accel = max_accel,
       .point_error_m =
           kRoundUp * (frame.point_error_m + left.value.error + z.value.error +
                       turning * left.value.Max() + kUnitRoundoff * size_m),
       .velocity_error =
           kRoundUp * (motion.along.error + left.rate.error + z.rate.error +
-                      turning * (motion.along.Max() + left.rate.Max()))};
+                      turning * (motion.along.Max() + left.rate.Max())),
+      .accel = fits ? Vec3f(accel) : Vec3f(),
+      .accel_radius =
+          fits ? widen(spread + max_accel * (turning + 1e-6)) : INFINITY,
+      .accel_drift = fits ? widen(max_accel * frame.turn_rate.Max()) : 0};
 }
 
 PlanBounds CentrePiece::BoundInPlan(double from_m, double to_m) const {

@@ -26,6 +26,11 @@ struct CentreBounds {
   double max_accel = 0;       // Of the exact curve.
   double point_error_m = 0;   // Of CentrePoint::point_m.
   double velocity_error = 0;  // Of CentrePoint::velocity.
+  // The exact acceleration is within accel_radius + accel_drift * h of `accel`,
+  // which is forward, left and up in the frame of any CentrePoint h away.
+  Vec3f accel;
+  float accel_radius = 0;
+  float accel_drift = 0;
 };
 
 // The same, for judging containment.

@@ -72,6 +72,11 @@ bool Search::FindNearest(const LaneRef* only, Hits& hits) {
     const double slack_m =
         segment.slack_m + 32 * kUnitRoundoff * (distance_m + length_m);
     offer(distance_m + slack_m);
+    // On a large map, waiting for memory is much of the cost.
+    if (distance_m - slack_m <= cutoff_m) {
+      Prefetch(segment);
+      Prefetch(index_.pieces[segment.piece]);
+    }
     return distance_m - slack_m;
   };
   const auto visit = [&](int item) {

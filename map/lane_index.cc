@@ -33,6 +33,7 @@ class Builder {
   const std::vector<BoxTree::Item>& items() const { return items_; }
 
  private:
+  bool AddStretch(const Lane& lane, double from_m, double to_m);
   bool AddShapedPieces(const Lane& lane, double from_m, double to_m);
   bool AddPiece(const Lane& lane, double from_m, double to_m);
   bool AddSegments(double from_m, double to_m);
@@ -160,6 +161,19 @@ bool Builder::AddShapedPieces(const Lane& lane, double from_m, double to_m) {
   return true;
 }
 
+bool Builder::AddStretch(const Lane& lane, double from_m, double to_m) {
+  if (lane.width_m.PieceAt(from_m).Range(from_m, to_m).second <= kMinWidthM) {
+    // CARLA's chords cover it all the same, and they have no budget.
+    constexpr double kStepsPerMetre = 8;
+    return lane.type == kLaneNone ||
+           ledger_.Charge(
+               &BuildWork::steps,
+               static_cast<uint64_t>(kStepsPerMetre * (to_m - from_m)));
+  }
+  return road().shapes.empty() ? AddPiece(lane, from_m, to_m)
+                               : AddShapedPieces(lane, from_m, to_m);
+}
+
 bool Builder::AddLane(LaneRef ref, const Lane& lane) {
   ref_ = ref;
   noted_cusp_ = false;
@@ -167,11 +181,7 @@ bool Builder::AddLane(LaneRef ref, const Lane& lane) {
   for (double from_m = section.s_m; from_m < section.end_s_m;) {
     if (!ledger_.Charge(&BuildWork::steps)) return false;
     const double to_m = NextBreakpoint(road(), section, lane, from_m);
-    if (lane.width_m.PieceAt(from_m).Range(from_m, to_m).second > kMinWidthM &&
-        !(road().shapes.empty() ? AddPiece(lane, from_m, to_m)
-                                : AddShapedPieces(lane, from_m, to_m))) {
-      return false;
-    }
+    if (!AddStretch(lane, from_m, to_m)) return false;
     from_m = to_m;
   }
   return true;

@@ -116,7 +116,7 @@ bool AddCubicPanels(Geometry& cubic, double from_p, double to_p, int depth,
   }
   if (!ledger.Charge(&BuildWork::steps)) return false;
   const double s_m = cubic.knots.back().s_m + CubicLength(cubic, from_p, to_p);
-  cubic.knots.push_back({.s_m = s_m, .p = to_p});
+  cubic.knots.push_back({s_m, to_p, 1 / CubicSpeed(cubic, to_p)});
   cubic.quadrature_error_m +=
       2 * half *
           ((analytic ? kGaussError * speed : speed + change) + rounding) +
@@ -138,11 +138,20 @@ double ParameterAt(const Geometry& cubic, double s_m) {
   const Geometry::Knot& to = *(&from + 1);
   const double rest_m = arc_m - from.s_m;
   if (rest_m <= 0) return from.p;
-  double p = from.p + (to.p - from.p) * rest_m / (to.s_m - from.s_m);
+  // Hermite's cubic is the first guess, except beside a cusp.
+  const double panel_m = to.s_m - from.s_m;
+  const double x = rest_m / panel_m;
+  const double span = to.p - from.p;
+  const double bow = (1 - x) * (from.p_rate * panel_m - span) -
+                     x * (to.p_rate * panel_m - span);
+  double p = from.p + x * (span + (std::abs(bow) < span ? (1 - x) * bow : 0));
   for (int step = 0; step < kNewtonSteps; ++step) {
     const double excess_m = CubicLength(cubic, from.p, p) - rest_m;
-    if (std::abs(excess_m) <= cubic.quadrature_error_m) break;
-    p = std::clamp(p - excess_m / CubicSpeed(cubic, p), from.p, to.p);
+    const double speed = CubicSpeed(cubic, p);
+    if (speed == 0) break;
+    p = std::clamp(p - excess_m / speed, from.p, to.p);
+    // The excess is now below its former square over the panel's length.
+    if (Square(excess_m) <= panel_m * cubic.quadrature_error_m) break;
   }
   return p;
 }
@@ -279,7 +288,7 @@ bool PrepareSpiral(Geometry& spiral, BuildLedger& ledger) {
 }
 
 bool PrepareCubic(Geometry& cubic, double end_p, BuildLedger& ledger) {
-  cubic.knots = {{}};
+  cubic.knots = {{.p_rate = 1 / CubicSpeed(cubic, 0)}};
   if (!AddCubicPanels(cubic, 0, end_p, 0, ledger)) return false;
   cubic.speed = cubic.knots.back().s_m / cubic.length_m;
   return true;

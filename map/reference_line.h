@@ -17,9 +17,10 @@ struct Geometry {
 
   // The start of a quadrature panel.
   struct Knot {
-    double s_m = 0;  // Arc length from the geometry's start.
-    double p = 0;    // A cubic's parameter.
-    Vec2 local_m;    // A spiral's point, before it is turned and moved.
+    double s_m = 0;     // Arc length from the geometry's start.
+    double p = 0;       // A cubic's parameter,
+    double p_rate = 0;  // and its derivative by arc length.
+    Vec2 local_m;       // A spiral's point, before it is turned and moved.
   };
 
   Kind kind = Kind::kLine;

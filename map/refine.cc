@@ -11,27 +11,37 @@ constexpr int kNewtonSteps = 5;
 // A shorter Newton step is not worth an evaluation.
 constexpr double kSettledM = 1e-7;
 
-// With C(x + h) = C(x) + T h + R and |R| <= M h^2 / 2, the squared distance is
-// at least |d|^2 + 2 (d.T) h + (|T|^2 - M D) h^2, where d runs from the point
-// to C(x) and D bounds |d + T h|. Returns the root of that parabola's least
-// value for h in [low, high].
-double ParabolaBound(const Vec3& d, const Vec3& velocity, double max_accel,
-                     double low, double high) {
+// With C(x + h) = C(x) + T h + R h^2 / 2, where R is a mean of the
+// acceleration, the squared distance is at least |d|^2 + 2 (d.T) h + (|T|^2 -
+// bend) h^2. Here d runs from the point to C(x), and `bend` bounds -(d + T
+// h).R. Returns the root of that parabola's least value for h in [low, high].
+double ParabolaBound(const Vec3& d, const CentrePoint& centre,
+                     const CentreBounds& bounds, double low, double high) {
   const double constant = glm::dot(d, d);
-  const double linear = glm::dot(d, velocity);
-  const double speed2 = glm::dot(velocity, velocity);
+  const double linear = glm::dot(d, centre.velocity);
+  const double speed2 = glm::dot(centre.velocity, centre.velocity);
   const double reach = std::max(-low, high);
   const double distance = std::sqrt(constant);
-  const double travel = std::sqrt(speed2) * reach;
+  const double speed = std::sqrt(speed2);
   const double farthest =
       std::sqrt(constant + reach * (2 * std::abs(linear) + speed2 * reach) +
-                16 * kUnitRoundoff * Square(distance + travel));
-  const double bend = max_accel * farthest * kRoundUp;
+                16 * kUnitRoundoff * Square(distance + speed * reach));
+  // R is bounded twice: by its size, and by its distance from `accel`.
+  const Vec2 forward = centre.road_forward;
+  const Vec3 local(bounds.accel);
+  const Vec3 accel(local.x * forward + local.y * Vec2(forward.y, -forward.x),
+                   local.z);
+  const double bend =
+      std::min(bounds.max_accel * farthest * kRoundUp,
+               (distance + speed * reach) *
+                       (bounds.accel_radius + bounds.accel_drift * reach) +
+                   reach * std::abs(glm::dot(centre.velocity, accel)) -
+                   glm::dot(d, accel));
   const double quadratic =
-      (speed2 / kRoundUp - bend) - 2 * kUnitRoundoff * (speed2 + bend);
+      speed2 / kRoundUp - bend - 4 * kUnitRoundoff * std::abs(bend);
   const auto at = [&](double h) {
     const double size =
-        Square(distance + std::sqrt(speed2) * std::abs(h)) + bend * h * h;
+        Square(distance + speed * std::abs(h)) + std::abs(bend) * h * h;
     return constant + h * (2 * linear + quadratic * h) -
            12 * kUnitRoundoff * size;
   };
@@ -90,26 +100,23 @@ bool Refiner::Narrow(double from_m, double to_m, double s_m, int depth,
     const double error_m =
         bounds.point_error_m + 6 * kUnitRoundoff * distance_m;
     const double span_m = to_m - from_m;
-    lower_m =
-        std::max(lower_m, ParabolaBound(d, centre.velocity, bounds.max_accel,
-                                        (from_m - s_m) * kRoundUp,
-                                        (to_m - s_m) * kRoundUp) -
-                              error_m - bounds.velocity_error * span_m);
+    lower_m = std::max(
+        lower_m, ParabolaBound(d, centre, bounds, (from_m - s_m) * kRoundUp,
+                               (to_m - s_m) * kRoundUp) -
+                     error_m - bounds.velocity_error * span_m);
     if (lower_m > cutoff_m) break;
     if (!CheckRounding(error_m)) return false;
-    if (distance_m + error_m <= best.upper_m) {
-      best = {best.lower_m, distance_m + error_m, s_m, centre};
-    }
+    const bool nearest = distance_m + error_m <= best.upper_m;
+    if (nearest) best = {best.lower_m, distance_m + error_m, s_m, centre};
     const double convexity =
         glm::dot(centre.velocity, centre.velocity) + glm::dot(d, centre.accel);
     // Going on past the proof pins s as well as the distance.
-    if (convexity <= 0 || (proved() && lower_m > best.upper_m)) break;
+    if (convexity <= 0 || !nearest) break;
     const double next_m = std::clamp(
         s_m - glm::dot(d, centre.velocity) / convexity, from_m, to_m);
     if (next_m == s_m || (proved() && std::abs(next_m - s_m) < kSettledM))
       break;
-    // Where the distance is nearly constant, only halving helps.
-    if (depth > 0 && step > 0 && !(distance_m + error_m <= best.upper_m)) break;
+
     s_m = next_m;
   }
   if (proved()) {

@@ -236,6 +236,8 @@ TEST(BudgetTest, HiddenWorkIsCharged) {
       {.lanes = SectionXml("", LaneXml(-1, widths) + lanes)},
       {.plan = GeometryXml(R"(<spiral curvStart="0" curvEnd="1e7"/>)", 100)},
       {.length = 9e7},
+      {.length = 9e7,
+       .lanes = SectionXml("", LaneXml(-1, Poly("width", 0, 0)))},
       {.more = R"(<objects><object id="1" s="0" t="0"><repeat s="0" length="100"
                   distance="1e-300"/></object></objects>)"}};
   for (const RoadXml& road : roads) {
