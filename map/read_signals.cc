@@ -315,8 +315,9 @@ void SignalReader::FaceReferencedLanes() {
     for (const auto& [lane, s_m] : lanes) {
       const Road& road = network_.roads[lane.road];
       const bool with_s = road.RunsWithS(lane.lane);
-      // Traffic meets a junction's signals as it enters.
-      const bool entering = road.junction >= 0 && !signal.fixed;
+      // Traffic meets a junction's lights, stops and yields as it enters.
+      const bool entering =
+          road.junction >= 0 && signal.kind < SignalKind::kSpeedLimit;
       const double at_m = entering ? (with_s ? 0 : road.length_m) : s_m;
       if (!PayForFrame(road, at_m)) return;
       travel += (with_s ? 1.0 : -1.0) * CrossSection(road, at_m).forward();
