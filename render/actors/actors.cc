@@ -124,7 +124,8 @@ void AddRigid(const ActorState& actor, const Snapshot& snapshot,
 
   const uint32_t lights = actor.light_state.value_or(
       IsNight(snapshot.weather) ? uint32_t{kLowBeam} : 0);
-  parts.instances.back().glow = LampGlow(lights, snapshot.time_s);
+  parts.instances.back().glow =
+      LampGlow(lights, snapshot.time_s, snapshot.weather.sun_altitude_deg);
   if (const std::optional<Lamp> beam = HeadLampBeam(actor, lights)) {
     parts.lamps.push_back(*beam);
   }

@@ -253,12 +253,12 @@ TEST(VehicleTest, AParkedCarHasItsOwnIdAndStandsOnTheGround) {
   }
 }
 
-float GlowOf(Glow lamp, uint32_t lights, double time_s = 0) {
-  return LampGlow(lights, time_s)[static_cast<int>(lamp)];
+float GlowOf(Glow lamp, uint32_t lights) {
+  return LampGlow(lights, 0, 45)[static_cast<int>(lamp)];
 }
 
 TEST(LampsTest, HeadAndTailLampsFollowTheLightState) {
-  EXPECT_EQ(LampGlow(0, 0), (std::array<float, kInstanceGlows>{}));
+  EXPECT_EQ(LampGlow(0, 0, 45), (std::array<float, kInstanceGlows>{}));
   EXPECT_GT(GlowOf(Glow::kHeadLamp, kPosition), 0);
   EXPECT_GT(GlowOf(Glow::kHeadLamp, kLowBeam),
             GlowOf(Glow::kHeadLamp, kPosition));
@@ -320,6 +320,23 @@ TEST(LampsTest, EachLampShowsAtNoonOnItsOwnEndAndSide) {
     EXPECT_FALSE(photo(1, kLowBeam).LitSince(front).empty());
     EXPECT_TRUE(photo(1, kBrake | kReverse).LitSince(front).empty());
   }
+}
+
+TEST(LampsTest, BrakeLampsOutshineTailLampsAtNight) {
+  const Stage stage = StageOf();
+  Camera camera = LookAt({-20, 0, 1}, {0, 0, 1}, 3.5);
+  camera.previous_ev100 = 3;  // Holds a lit street's exposure.
+  const auto photo = [&](uint32_t lights) {
+    ActorState car = Standing(ActorClass::kSedan);
+    car.light_state = lights;
+    return Photo(stage, {.weather = {.sun_altitude_deg = -90}, .actors = {car}},
+                 camera);
+  };
+  const Photo glowing = photo(kPosition);
+  const std::vector<int> lamps = glowing.LitSince(photo(0));
+  ASSERT_GT(lamps.size(), 20);
+  EXPECT_GT(glm::length(photo(kPosition | kBrake).MeanColor(lamps)),
+            glm::length(glowing.MeanColor(lamps)) + 30);
 }
 
 TEST(WalkerTest, StandsOnTheFloorOfItsBoxAndIsAsTall) {
