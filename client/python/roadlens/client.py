@@ -11,7 +11,7 @@ from roadlens import errors, wire
 from roadlens.camera import Camera, RigOutputs, rig_messages
 from roadlens.programs import LocalServer
 from roadlens.road_map import Map
-from roadlens.stream import Stream, TickResult, read_result
+from roadlens.stream import Stream, TickResult, capture
 from roadlens.tick import Tick
 from roadlens.tick import write as write_tick
 from roadlens.v1 import map_pb2, world_pb2
@@ -109,7 +109,7 @@ class Client:
         _write_world(town, checkpoint, settings, request.stand_alone)
         if tick is not None:
             write_tick(tick, request.stand_alone.tick)
-        return read_result(self._connection.call("Capture", request, service_pb2.CaptureResponse))
+        return capture(self._connection, request)
 
     def close(self) -> None:
         """Closes the connection, and stops the server if `launch` started it."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roadlens import errors, transform, waypoints, wire
+from roadlens import errors, packed, transform, waypoints, wire
 from roadlens.transform import Transform, Vector
 from roadlens.v1 import common_pb2, lanes_pb2, map_pb2
 from roadlens.waypoints import LaneTypes, Waypoints
@@ -136,10 +136,10 @@ class Map:
                 tolerance_m=tolerance_m,
                 budget=_query_budget(budget),
             )
-        waypoints.write_column(request, "points", array.ravel(), "<f8")
+        packed.write_column(request, "points", array.ravel(), "<f8")
         if yaw is not None:
             with errors.checking("yaw"):
-                waypoints.write_column(request, "yaws", np.broadcast_to(yaw, len(array)), "<f8")
+                packed.write_column(request, "yaws", np.broadcast_to(yaw, len(array)), "<f8")
         reply = self._connection.call(
             "CertifiedWaypoint", request, lanes_pb2.CertifiedWaypointResponse
         )
@@ -161,7 +161,7 @@ class Map:
             lane_type=waypoints.lane_mask(lane_type),
             project_to_road=bool(project_to_road),
         )
-        waypoints.write_column(request, "points", waypoints.as_points(points).ravel(), "<f8")
+        packed.write_column(request, "points", waypoints.as_points(points).ravel(), "<f8")
         reply = self._connection.call("Waypoint", request, lanes_pb2.WaypointResponse)
         return waypoints.read(reply.waypoints)
 

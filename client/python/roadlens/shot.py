@@ -1,6 +1,7 @@
 """What a camera saw."""
 
 import enum
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -94,16 +95,17 @@ class Shot:
         return None if self.exposure_ev100 is None else (self.exposure_ev100, self.time_s)
 
 
-def read(given: camera_pb2.Shot) -> Shot:
+def _read(given: camera_pb2.Shot, image_data: Iterator[memoryview]) -> Shot:
     files: dict[str, bytes] = {}
     arrays: dict[str, Any] = {}
     for image in given.images:
         name = _OUTPUT_NAMES[image.output]
-        data = image.data
+        data = next(image_data)
         if image.compression != camera_pb2.COMPRESSION_NONE:
-            files[name] = data
+            files[name] = bytes(data)
             continue
         dtype, pixel = _LAYOUTS[image.format]
+        # The one copy makes it aligned and writable, and frees the rest of the reply.
         arrays[name] = np.frombuffer(data, dtype).reshape(given.height, given.width, *pixel).copy()
     return Shot(
         frame=given.frame,
@@ -120,3 +122,8 @@ def read(given: camera_pb2.Shot) -> Shot:
         files=files,
         **arrays,
     )
+
+
+def read_all(shots: Iterable[camera_pb2.Shot], image_data: Iterator[memoryview]) -> dict[str, Shot]:
+    """The shots by name. `image_data` has the data of each of their images in turn."""
+    return {each.name: _read(each, image_data) for each in shots}

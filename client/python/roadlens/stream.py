@@ -1,13 +1,13 @@
 """Ticks in and images out over one call."""
 
 import queue
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import grpc
 
-from roadlens import errors, shot, wire
+from roadlens import errors, packed, shot, wire
 from roadlens.shot import Shot
 from roadlens.tick import Acknowledgement, Tick, read_acknowledgement
 from roadlens.tick import write as write_tick
@@ -19,7 +19,7 @@ class TickResult:
     """A tick's acknowledgement and shots. `result["front"]` is `result.shots["front"]`."""
 
     acknowledgement: Acknowledgement
-    shots: Mapping[str, Shot]  # By name, from the cameras that fired.
+    shots: dict[str, Shot]  # By name, from the cameras that fired.
 
     def __getitem__(self, name: str) -> Shot:
         return self.shots[name]
@@ -28,9 +28,17 @@ class TickResult:
         return name in self.shots
 
 
-def read_result(given: service_pb2.TickResult | service_pb2.CaptureResponse) -> TickResult:
-    shots = {each.name: shot.read(each) for each in given.shots}
-    return TickResult(read_acknowledgement(given.acknowledgement), shots)
+def capture(connection: wire.Connection, request: service_pb2.CaptureRequest) -> TickResult:
+    data = connection.call_unparsed("Capture", request)
+    return _read_result(*packed.parse(data, service_pb2.CaptureResponse, "shots.images.data"))
+
+
+def _read_result(
+    given: service_pb2.TickResult | service_pb2.CaptureResponse, image_data: Iterator[memoryview]
+) -> TickResult:
+    return TickResult(
+        read_acknowledgement(given.acknowledgement), shot.read_all(given.shots, image_data)
+    )
 
 
 class Stream:
@@ -49,7 +57,7 @@ class Stream:
         # gRPC's sending thread waits on the queue, and must be let go when the call ends.
         requests = self._requests
         self._call.add_done_callback(lambda _: requests.put(None))
-        self.world_id = self._next_response().opened.world_id
+        self.world_id = service_pb2.StreamResponse.FromString(self._next()).opened.world_id
 
     def step(self, tick: Tick) -> TickResult:
         """Sends one tick and waits for its images."""
@@ -91,9 +99,9 @@ class Stream:
         self._requests.put(request)
         self._unanswered += 1
 
-    def _next_response(self) -> service_pb2.StreamResponse:
+    def _next(self) -> bytes:
         try:
-            response: service_pb2.StreamResponse = next(self._call)
+            response: bytes = next(self._call)
         except grpc.RpcError as error:
             raise errors.from_rpc(error) from None
         except StopIteration:
@@ -102,17 +110,15 @@ class Stream:
             ) from None
         return response
 
-    def _next_result(self) -> service_pb2.TickResult:
-        result = self._next_response().result
-        self._unanswered -= 1
-        return result
-
     def _receive(self) -> TickResult:
-        result = self._next_result()
-        if result.HasField("error"):
-            raise errors.from_proto(result.error)
-        return read_result(result)
+        data = self._next()
+        self._unanswered -= 1
+        reply, images = packed.parse(data, service_pb2.StreamResponse, "result.shots.images.data")
+        if reply.result.HasField("error"):
+            raise errors.from_proto(reply.result.error)
+        return _read_result(reply.result, images)
 
     def _discard_unanswered(self) -> None:
         while self._unanswered:
-            self._next_result()
+            self._next()
+            self._unanswered -= 1

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from google.protobuf.message import Message
 from numpy.typing import ArrayLike, NDArray
 
 from roadlens import errors, wire
 from roadlens.errors import Error
+from roadlens.packed import write_column
 from roadlens.transform import Transform
 from roadlens.v1 import lanes_pb2
 
@@ -63,18 +63,6 @@ def lane_mask(lane_types: LaneTypes) -> int:
     for each in lane_types:
         mask |= lane_mask(each)
     return mask
-
-
-def write_column(out: Message, name: str, values: NDArray[Any], dtype: str) -> None:
-    """Fills a packed fixed-width field from its wire form, 50 times faster than `extend`."""
-    header = bytearray([out.DESCRIPTOR.fields_by_name[name].number << 3 | 2])
-    packed = np.ascontiguousarray(values, dtype)
-    length = packed.nbytes
-    while length > 0x7F:
-        header.append(length & 0x7F | 0x80)
-        length >>= 7
-    header.append(length)
-    out.MergeFromString(b"".join((header, packed.data)))
 
 
 def as_points(points: ArrayLike) -> NDArray[np.float64]:

@@ -7,10 +7,10 @@ import grpc
 import numpy as np
 from numpy.typing import NDArray
 
-from roadlens import errors, shot, tick, wire
+from roadlens import errors, tick, wire
 from roadlens.camera import Camera, Output, Outputs, RigOutputs, rig_messages
 from roadlens.shot import Shot
-from roadlens.stream import Stream
+from roadlens.stream import Stream, capture
 from roadlens.tick import Acknowledgement, Actor, Tick, Weather
 from roadlens.v1 import sensor_service_pb2 as service_pb2
 from roadlens.v1 import world_pb2
@@ -57,8 +57,7 @@ class World:
             request = service_pb2.CaptureRequest(
                 world_id=self.id, cameras=rig_messages(cameras, outputs), frame=frame
             )
-        reply = self._connection.call("Capture", request, service_pb2.CaptureResponse)
-        return {each.name: shot.read(each) for each in reply.shots}
+        return capture(self._connection, request).shots
 
     def render(self, camera: Camera, outputs: Outputs = "rgb", *, frame: int | None = None) -> Shot:
         """The shot of one camera."""
