@@ -10,7 +10,7 @@ namespace roadlens::render {
 
 // How a ray at angle a from the axis reaches the plane that `frame` turns into
 // pixels.
-enum class Projection : uint8_t {
+enum class LensModel : uint8_t {
   kPinhole,          // At radius tan a, then OpenCV's distortion.
   kStereographic,    // 2 tan(a / 2)
   kEquidistant,      // a
@@ -22,7 +22,7 @@ enum class Projection : uint8_t {
 
 // Everything that defines a lens.
 struct Calibration {
-  Projection projection = Projection::kPinhole;
+  LensModel model = LensModel::kPinhole;
   Pinhole frame;
   std::array<double, 6> k{};  // For kPinhole, OpenCV's k1 to k6.
   std::array<double, 2> p{};  // OpenCV's p1 and p2.
@@ -34,6 +34,12 @@ struct Calibration {
   // The radius at which a ray lands, leaving out tangential distortion. Not for
   // kEquirectangular.
   double Radius(double angle_rad) const;
+  // The polynomial of kPinhole or kKannalaBrandt at t, which is tan a or a: its
+  // value over t, and its slope.
+  struct Radial {
+    double gain, slope;
+  };
+  Radial RadialAt(double t) const;
 
   bool operator==(const Calibration&) const = default;
 };

@@ -78,6 +78,9 @@ class Lens {
   // face << 28 | y << 14 | x. Empty for an undistorted pinhole, whose one face
   // is the image itself.
   virtual const Plane<int32_t>& sources() const = 0;
+  // For each pixel of a face, how many output pixels have it as their source.
+  // Empty if sources() is.
+  virtual const Plane<int32_t>& uses(int face) const = 0;
 };
 
 }  // namespace roadlens::render

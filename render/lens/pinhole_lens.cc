@@ -78,11 +78,12 @@ class PinholeLens final : public Lens {
   }
 
   std::span<const LensFace> faces() const override { return {&face_, 1}; }
-  const Plane<int32_t>& sources() const override { return no_sources_; }
+  const Plane<int32_t>& sources() const override { return empty_; }
+  const Plane<int32_t>& uses(int /*face*/) const override { return empty_; }
 
  private:
   LensFace face_;
-  Plane<int32_t> no_sources_;
+  Plane<int32_t> empty_;
 };
 
 }  // namespace

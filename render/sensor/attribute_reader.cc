@@ -5,22 +5,15 @@
 #include <string>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "core/check.h"
 
 namespace roadlens::render {
 namespace {
 
 absl::string_view ToAbsl(std::string_view text) {
   return {text.data(), text.size()};
-}
-
-// A caller's text, made safe and short enough for an error message.
-std::string Printable(std::string_view text) {
-  constexpr size_t kMaxLength = 64;
-  return absl::CHexEscape(ToAbsl(text.substr(0, kMaxLength))) +
-         (text.size() > kMaxLength ? "..." : "");
 }
 
 }  // namespace
@@ -98,11 +91,9 @@ void AttributeReader::Refuse(std::string_view name, std::string_view reason) {
   const auto given =
       std::ranges::find(attributes_, name, &CameraAttribute::name);
   const std::string value =
-      given == attributes_.end()
-          ? "unset"
-          : absl::StrFormat(R"("%s")", Printable(given->value));
-  status_ = absl::InvalidArgumentError(
-      absl::StrFormat("%s is %s; %s", Printable(name), value, reason));
+      given == attributes_.end() ? "unset" : Quoted(ToAbsl(given->value));
+  status_ = absl::InvalidArgumentError(absl::StrFormat(
+      "attribute %s is %s; %s", Quoted(ToAbsl(name)), value, reason));
 }
 
 absl::Status AttributeReader::Finish() {

@@ -29,7 +29,7 @@ class AttributeReader {
   std::optional<int> Choice(std::string_view name,
                             std::initializer_list<std::string_view> choices);
 
-  // Records the error `NAME is "VALUE"; REASON`, or `NAME is unset; REASON`.
+  // Records the error `attribute "NAME" is "VALUE"; REASON`.
   void Refuse(std::string_view name, std::string_view reason);
 
   // The first error, or else one for an attribute that nobody read.

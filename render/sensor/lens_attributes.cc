@@ -124,26 +124,26 @@ void ReadOpenCvFisheye(AttributeReader& reader, LensAttributes& out) {
             kReason);
   if (!reader.Has("fx") && !reader.Has("fy")) reader.Refuse("fx", kReason);
   Calibration& lens = out.calibration;
-  lens.projection = Projection::kKannalaBrandt;
+  lens.model = LensModel::kKannalaBrandt;
   ReadCameraMatrix(reader, lens.frame);
   lens.k = {ReadCoefficient(reader, "k1"), ReadCoefficient(reader, "k2"),
             ReadCoefficient(reader, "k3"), ReadCoefficient(reader, "k4")};
   ReadMask(reader, reader.Number("fov", 0.1, 360).value_or(180), out);
 }
 
-Projection ToProjection(CameraModel model) {
-  constexpr std::array kProjections = {
-      Projection::kPinhole,      Projection::kKannalaBrandt,
-      Projection::kPinhole,      Projection::kStereographic,
-      Projection::kEquidistant,  Projection::kEquisolid,
-      Projection::kOrthographic, Projection::kKannalaBrandt};
-  return kProjections[static_cast<int>(model)];
+LensModel ToLensModel(CameraModel model) {
+  constexpr std::array kModels = {
+      LensModel::kPinhole,      LensModel::kKannalaBrandt,
+      LensModel::kPinhole,      LensModel::kStereographic,
+      LensModel::kEquidistant,  LensModel::kEquisolid,
+      LensModel::kOrthographic, LensModel::kKannalaBrandt};
+  return kModels[static_cast<int>(model)];
 }
 
-double MaxFovDeg(Projection projection) {
-  if (projection == Projection::kPinhole) return 179;
-  if (projection == Projection::kOrthographic) return 180;
-  return projection == Projection::kStereographic ? 359 : 360;
+double MaxFovDeg(LensModel model) {
+  if (model == LensModel::kPinhole) return 179;
+  if (model == LensModel::kOrthographic) return 180;
+  return model == LensModel::kStereographic ? 359 : 360;
 }
 
 void ReadWideAngle(AttributeReader& reader, CameraModel model,
@@ -159,11 +159,11 @@ void ReadWideAngle(AttributeReader& reader, CameraModel model,
                                    ReadCoefficient(reader, "k3", 0.0008542189)};
   const bool perspective = reader.Flag("perspective").value_or(false);
   const bool panorama = reader.Flag("equirectangular").value_or(false);
-  lens.projection = panorama      ? Projection::kEquirectangular
-                    : perspective ? Projection::kPinhole
-                                  : ToProjection(model);
+  lens.model = panorama      ? LensModel::kEquirectangular
+               : perspective ? LensModel::kPinhole
+                             : ToLensModel(model);
   const double fov_deg =
-      reader.Number("fov", 0.1, MaxFovDeg(lens.projection)).value_or(90);
+      reader.Number("fov", 0.1, MaxFovDeg(lens.model)).value_or(90);
   const double focal_px =
       reader.Number("focal_length", 0, kMaxFocalPx).value_or(0);
   const double offset_deg =
@@ -178,7 +178,7 @@ void ReadWideAngle(AttributeReader& reader, CameraModel model,
     frame.fy = frame.height / kPi;
     return;
   }
-  if (lens.projection == Projection::kKannalaBrandt) lens.k = k;
+  if (lens.model == LensModel::kKannalaBrandt) lens.k = k;
   frame.fx = focal_px > 0
                  ? focal_px
                  : frame.height / (2 * lens.Radius(DegToRad(fov_deg) / 2));
@@ -225,18 +225,17 @@ Intrinsics ToIntrinsics(const Calibration& calibration) {
   constexpr std::array kModels = {
       "pinhole",      "stereographic",  "opencv-fisheye", "equisolid",
       "orthographic", "opencv-fisheye", "equirectangular"};
-  const auto& [projection, frame, k, p, max_angle_rad, longitude_rad] =
-      calibration;
+  const auto& [model, frame, k, p, max_angle_rad, longitude_rad] = calibration;
   Intrinsics out{
       .width = frame.width,
       .height = frame.height,
-      .model = kModels[static_cast<int>(projection)],
+      .model = kModels[static_cast<int>(model)],
       .fx = frame.fx,
       .fy = frame.fy,
       // The pixel that the optical axis lands on.
       .cx = frame.cx - 0.5 - frame.fx * std::remainder(longitude_rad, 2 * kPi),
       .cy = frame.cy - 0.5};
-  if (projection == Projection::kPinhole) {
+  if (model == LensModel::kPinhole) {
     out.distortion = {k[0], k[1], p[0], p[1], k[2], k[3], k[4], k[5]};
   } else if (out.model == "opencv-fisheye") {
     out.distortion = {k[0], k[1], k[2], k[3]};
