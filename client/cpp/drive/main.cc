@@ -27,6 +27,7 @@ ABSL_FLAG(
     "The spawn point of the camera's car; negative leaves it to the seed.");
 ABSL_FLAG(int, vehicles, 50, "The most vehicles, counting the camera's car.");
 ABSL_FLAG(int, walkers, 80, "The most walkers.");
+ABSL_FLAG(double, parked, 0.3, "The share of parking places in use, 0 to 1.");
 ABSL_FLAG(std::string, weather, "ClearNoon", "A CARLA weather preset.");
 ABSL_FLAG(int, width, 800, "Of the pictures, in pixels.");
 ABSL_FLAG(int, height, 600, "Of the pictures, in pixels.");
@@ -78,7 +79,7 @@ v1::RigCamera FrontCamera() {
   rig.set_name("front");
   v1::Camera& camera = *rig.mutable_camera();
   camera.set_attach_to(traffic::kEgoId);
-  // Over the front bumper, so that the car stays out of the picture.
+  // Above the bonnet, so that the car stays out of the picture.
   camera.mutable_transform()->set_x(1.9);
   camera.mutable_transform()->set_z(1.7);
   camera.set_quality(ChosenQuality());
@@ -157,7 +158,9 @@ absl::Status Run() {
 
   v1::OpenStream open;
   open.mutable_create()->set_map_id(map->map_id());
-  open.mutable_create()->mutable_town()->set_seed(absl::GetFlag(FLAGS_seed));
+  v1::TownSettings& town = *open.mutable_create()->mutable_town();
+  town.set_seed(absl::GetFlag(FLAGS_seed));
+  town.set_parked_vehicle_density(absl::GetFlag(FLAGS_parked));
   if (absl::GetFlag(FLAGS_save_every) > 0) *open.add_cameras() = FrontCamera();
   absl::StatusOr<TickStream> stream = client->StreamTicks(open);
   return stream.ok() ? Stream(*traffic, network, *stream) : stream.status();

@@ -109,6 +109,31 @@ absl::StatusOr<Traffic> Traffic::Create(const Network& network, Lanes& lanes,
   return traffic;
 }
 
+absl::StatusOr<LanePoint> Traffic::ChooseFirstStart(
+    std::span<const LanePoint> spawns) {
+  if (options_.start >= 0) return spawns[options_.start % spawns.size()];
+  // The street that leads to a light has the most to see.
+  constexpr double kAheadM = 80;
+  constexpr double kReachM = 20;
+  const LaneAnswers ahead = lanes_->Step(spawns, kAheadM);
+  if (!ahead.ok()) return ahead.status();
+  const LaneAnswers street = lanes_->Step(spawns, kAheadM - kReachM);
+  if (!street.ok()) return street.status();
+  std::vector<LanePoint> before_lights;
+  for (size_t i = 0; i < spawns.size(); ++i) {
+    const bool unbranched =
+        (*street)[i].size() == 1 && !(*street)[i][0].in_junction;
+    if (unbranched &&
+        std::ranges::any_of((*ahead)[i], [&](const LanePoint& point) {
+          return lights_.LightAt(point, kReachM) != LightPlan::kNone;
+        })) {
+      before_lights.push_back(spawns[i]);
+    }
+  }
+  if (!before_lights.empty()) spawns = before_lights;
+  return spawns[dice_.Below(spawns.size())];
+}
+
 absl::Status Traffic::FindStarts(const Network& network) {
   const LaneAnswers nearest = lanes_->Nearest(network.spawn_points_m, kRoadway);
   if (!nearest.ok()) return nearest.status();
@@ -116,9 +141,9 @@ absl::Status Traffic::FindStarts(const Network& network) {
   if (spawns.empty()) {
     return absl::InvalidArgumentError("the map has no lane to drive on");
   }
-  const LanePoint first =
-      spawns[options_.start < 0 ? dice_.Below(spawns.size())
-                                : options_.start % spawns.size()];
+  const absl::StatusOr<LanePoint> chosen = ChooseFirstStart(spawns);
+  if (!chosen.ok()) return chosen.status();
+  const LanePoint& first = *chosen;
 
   // Fills the gaps between spawn points, except just before junctions.
   constexpr int kRounds = 4;

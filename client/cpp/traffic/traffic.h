@@ -19,7 +19,7 @@ inline constexpr uint32_t kEgoId = 1;
 struct TrafficOptions {
   uint64_t seed = 0;
   // The first vehicle starts at this spawn point, modulo their number, and the
-  // others around it. Negative leaves it to the seed.
+  // others around it. Negative lets the seed pick one that leads to a light.
   int start = -1;
   int vehicles = 40;  // Upper limits: a small map holds fewer.
   int walkers = 40;
@@ -68,6 +68,7 @@ class Traffic {
 
   Traffic(const Network& network, Lanes& lanes, const TrafficOptions& options);
 
+  absl::StatusOr<LanePoint> ChooseFirstStart(std::span<const LanePoint> spawns);
   absl::Status FindStarts(const Network& network);
   bool Spawn(Vehicle& vehicle, const LanePoint& start) const;
   void AddVehicles();
