@@ -33,7 +33,8 @@ struct Model {
   double cruise_mps;
 };
 
-// Vehicles are drawn from this list evenly.
+// Vehicles are drawn from this list evenly. The cars come first.
+constexpr size_t kCarModels = 12;
 constexpr Model kModels[] = {
     {"vehicle.lincoln.mkz_2020", {4.9, 1.85, 1.48}, 12},
     {"vehicle.tesla.model3", {4.7, 1.85, 1.44}, 12},
@@ -191,8 +192,13 @@ bool Traffic::Spawn(Vehicle& vehicle, const LanePoint& start) const {
 void Traffic::AddVehicles() {
   for (const LanePoint& start : starts_) {
     if (std::ssize(vehicles_) == options_.vehicles) return;
+    // A bus or a truck next to the camera's car would fill its pictures.
+    const bool near =
+        glm::distance(start.position_m, starts_[0].position_m) < 50;
     const Model& model =
-        kModels[vehicles_.empty() ? 0 : dice_.Below(std::size(kModels))];
+        kModels[vehicles_.empty()
+                    ? 0
+                    : dice_.Below(near ? kCarModels : std::size(kModels))];
     Vehicle vehicle{.id = kEgoId + static_cast<uint32_t>(vehicles_.size()),
                     .blueprint = model.blueprint,
                     .size_m = model.size_m,
