@@ -8,3 +8,9 @@ roadlens_library(server roadlens_map roadlens_proto roadlens_sensor
 add_executable(roadlens-server main.cc)
 target_link_libraries(roadlens-server PRIVATE roadlens_server absl::flags
                                               absl::flags_parse)
+
+# Sanitizers bring their own allocator.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
+  target_link_libraries(roadlens-server PRIVATE PkgConfig::jemalloc)
+endif()

@@ -1,4 +1,3 @@
-#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -37,15 +36,13 @@ ABSL_FLAG(int64_t, max_terms, kCeiling.terms,
 ABSL_FLAG(int64_t, max_records, kCeiling.records,
           "Ceiling on a map's roads, sections, lanes and their records.");
 
+// jemalloc's settings. Huge pages spare a first frame a quarter of its time in
+// page faults. Large blocks stay in the ordinary arenas, so that one reply's
+// pages serve the next.
+const char* malloc_conf = "thp:always,percpu_arena:percpu,oversize_threshold:0";
+
 namespace roadlens::server {
 namespace {
-
-// Replies are image-sized and short-lived. By default glibc would hand each
-// back to the kernel, and fault its pages in again for the next frame.
-void KeepReplyMemory() {
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
-}
 
 // Watching the parent by PR_SET_PDEATHSIG would end the server with the thread
 // that launched it, rather than with the process.
@@ -63,7 +60,6 @@ int Serve() {
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  KeepReplyMemory();
 
   const auto server = Server::Start(
       {.listen = absl::GetFlag(FLAGS_listen),

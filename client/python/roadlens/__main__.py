@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     option("map", nargs="?", type=Path, default=DEMO_TOWN, help="OpenDRIVE (the demo town)")
     option("--out", type=Path, default=Path("out"), help="the folder to write to (%(default)s)")
     option("--weather", default="ClearNoon", help="one of CARLA's presets (%(default)s)")
-    option("--ticks", type=_positive, default=200, help="the drive's length (%(default)s)")
+    option("--ticks", type=_positive, default=1200, help="the drive's length (%(default)s)")
     option("--seed", type=int, default=1, help="decides the town and traffic (%(default)s)")
     option("--server", metavar="HOST:PORT", help="a running server (a private one is launched)")
     return parser

@@ -1,5 +1,6 @@
 """Drives through a town and makes a sheet of what the camera saw."""
 
+import math
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -14,6 +15,9 @@ from roadlens.client import Client
 
 _OUTPUTS = ("rgb", "semantic", "depth")
 _VIEWS = 4
+_TAKES = 4  # Frames saved for each view, of which the one with the most traffic is kept.
+# The CityScapes colours of people, cars, trucks and buses.
+_TRAFFIC = {(220, 20, 60), (255, 0, 0), (0, 0, 142), (0, 0, 70), (0, 60, 100)}
 _GUTTER_PX = 4
 
 
@@ -25,6 +29,18 @@ def _drive(flags: Sequence[str], ticks: int) -> None:
                 progress.update(line.startswith("tick "))
     if drive.returncode != 0:
         raise errors.Error(grpc.StatusCode.ABORTED, "roadlens-drive failed; see its message above")
+
+
+def _traffic_pixels(views: Sequence[Path]) -> int:
+    with Image.open(views[_OUTPUTS.index("semantic")]) as image:
+        return sum(count for count, colour in image.getcolors() or () if colour in _TRAFFIC)
+
+
+def _choose_rows(saved: Path) -> list[Sequence[Path]]:
+    columns = [sorted(saved.glob(f"*_{name}.png")) for name in _OUTPUTS]
+    rows = list(zip(*columns, strict=True))
+    takes = math.ceil(len(rows) / _VIEWS)
+    return [max(rows[i : i + takes], key=_traffic_pixels) for i in range(0, len(rows), takes)]
 
 
 def _make_sheet(rows: Sequence[Sequence[Path]]) -> Image.Image:
@@ -53,10 +69,13 @@ def run(client: Client, opendrive: Path, out: Path, *, ticks: int, seed: int, we
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as saved:
             flags = {"server": client.address, "map": opendrive, "out": saved, "ticks": ticks}
-            flags |= {"save_every": max(1, ticks // _VIEWS), "seed": seed, "weather": weather}
+            flags |= {
+                "save_every": math.ceil(ticks / (_VIEWS * _TAKES)),
+                "seed": seed,
+                "weather": weather,
+            }
             _drive([f"--{name}={value}" for name, value in flags.items()], ticks)
-            columns = [sorted(Path(saved).glob(f"*_{name}.png"))[-_VIEWS:] for name in _OUTPUTS]
-            rows = list(zip(*columns, strict=True))
+            rows = _choose_rows(Path(saved))
             _make_sheet(rows).save(sheet_path, compress_level=3)
             for view, row in enumerate(rows, 1):
                 for name, path in zip(_OUTPUTS, row, strict=True):
