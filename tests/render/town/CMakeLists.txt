@@ -1,0 +1,1 @@
+roadlens_tests(town roadlens_sensor roadlens_town)
