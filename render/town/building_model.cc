@@ -19,11 +19,8 @@ constexpr double kShopFloorM = 4.2;
 constexpr double kShopWindowM = 3;
 constexpr double kRevealM = 0.2;
 
-constexpr std::array<Vec3f, 4> kTrimColors = {{{0.55F, 0.52F, 0.45F},
-                                               {0.62F, 0.61F, 0.58F},
-                                               {0.42F, 0.38F, 0.32F},
-                                               {0.34F, 0.34F, 0.34F}}};
-constexpr std::array<Vec3f, 4> kRoofColors = {{{0.3F, 0.115F, 0.06F},
+constexpr std::array<Vec3f, 4> kTrimColors = {{{0.47F, 0.43F, 0.36F}, {0.54F, 0.53F, 0.5F}, {0.36F, 0.32F, 0.26F}, {0.28F, 0.28F, 0.28F}}};
+constexpr std::array<Vec3f, 4> kRoofColors = {{{0.25F, 0.11F, 0.065F},
                                                {0.085F, 0.09F, 0.1F},
                                                {0.2F, 0.09F, 0.06F},
                                                {0.12F, 0.1F, 0.09F}}};
@@ -233,7 +230,7 @@ class Block {
     const double set_back_m = detail_ == kRelief ? 0.28 : 0;
     Random random(wall.seed);
     const Shapes stone = wall.frame.With(
-        palette_.concrete, trim_ * (plan_.seed % 4 == 0 ? 0.3F : 0.85F));
+        palette_.concrete, trim_ * (plan_.seed % 3 == 0 ? 0.22F : 0.75F));
     const auto metres = [](double x_m, double z_m) { return Vec2f(x_m, z_m); };
     const Range whole{0, wall.length_m};
     const Range glass{0, kShopWindowM};
@@ -361,14 +358,17 @@ class Block {
     for (int i = 0; i < 4; ++i) {
       const int next = (i + 1) % 4;
       const Vec3 out(RightOf(low[next] - low[i]), 0);
-      (gable && i % 2 == 1 ? trim : tiles)
-          .Polygon({{low[i], eaves_m_},
-                    {low[next], eaves_m_},
-                    {high[next], ridge_m},
-                    {high[i], ridge_m}},
-                   out);
+      const std::vector<Vec3> slope_m = {{low[i], eaves_m_}, {low[next], eaves_m_},
+                                         {high[next], ridge_m}, {high[i], ridge_m}};
+      if (gable && i % 2 == 1) continue;
+      tiles.Polygon(slope_m, out);
+      if (plan_.shops) continue;
+      // The underside and the edge of the overhang.
+      trim.Moved({0, 0, -0.12}).Polygon(slope_m, -out);
+      trim.Polygon({slope_m[0], slope_m[1], {low[next], eaves_m_ - 0.15},
+                    {low[i], eaves_m_ - 0.15}}, out);
     }
-    Shelf(trim, {-low_m.x, low_m.x}, {-low_m.y, low_m.y}, eaves_m_, -1);
+    if (gable) DrawGables(walls_m.x, low_m.y, ridge_m);
     Shelf(trim.Colored(Vec3f(0.16F)), {-high_m.x, high_m.x},
           {-high_m.y, high_m.y}, ridge_m, 1);
     if (detail_ == kMass) return;
@@ -378,6 +378,16 @@ class Block {
       if (!plan_.shops) break;
     }
     if (mansard) DrawDormers(walls_m);
+  }
+
+  void DrawGables(double x_m, double half_depth_m, double ridge_m) const {
+    for (const float side : {-1, 1}) {
+      const auto corner = [&](double y_m, double z_m) {
+        return Vertex{{side * x_m, y_m, z_m}, {side, 0, 0}, BlankUv(y_m, z_m)};
+      };
+      frame_.With(blank_).Triangle(corner(-half_depth_m, eaves_m_),
+                                   corner(half_depth_m, eaves_m_), corner(0, ridge_m));
+    }
   }
 
   void DrawDormers(Vec2 walls_m) const {

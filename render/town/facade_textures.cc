@@ -22,7 +22,7 @@ Vec3f Brick(Vec2f at, int period, Vec3f clay, Vec3f mortar) {
   const auto brick = static_cast<int>(bond.x);
   const float firing = CellValue(brick % (kBricks.x * period), course, 20);
   const Vec2f inside = bond - Vec2f(brick, course);
-  const Vec3f face = clay * (0.68F + 0.6F * firing) *
+  const Vec3f face = clay * (0.78F + 0.42F * firing) *
                      Vec3f(1, 0.92F + 0.2F * firing, 1.1F - 0.2F * firing);
   return glm::mix(face, mortar,
                   inside.y < 0.25F || inside.x < 0.08F ? 0.6F : 0);
@@ -34,22 +34,22 @@ Vec3f WallColor(Facade facade, Vec2f at, int period) {
   const float grit = Grain(at, 128, 21);
   switch (facade) {
     case Facade::kRedBrick:
-      return Brick(at, period, {0.27F, 0.1F, 0.062F}, {0.33F, 0.29F, 0.25F}) *
+      return Brick(at, period, {0.22F, 0.092F, 0.062F}, {0.33F, 0.29F, 0.25F}) *
              (1 + 0.14F * weathering + 0.07F * grit);
     case Facade::kBuffBrick:
-      return Brick(at, period, {0.42F, 0.31F, 0.19F}, {0.3F, 0.28F, 0.24F}) *
+      return Brick(at, period, {0.36F, 0.275F, 0.185F}, {0.3F, 0.28F, 0.24F}) *
              (1 + 0.13F * weathering + 0.06F * grit);
     case Facade::kPanel: {
       const glm::ivec2 panel(at);
       const Vec2f inside_m = (at - Vec2f(panel)) * kCellM;
       const bool joint = inside_m.x < 0.035F || inside_m.y < 0.035F;
-      return Vec3f(0.52F + 0.08F * CellValue(panel.x, panel.y, 22)) *
-             (joint ? 0.4F : 1 + 0.07F * weathering + 0.06F * grit);
+      return Vec3f(0.4F + 0.09F * CellValue(panel.x, panel.y, 22)) *
+             (joint ? 0.4F : 1 + 0.14F * weathering + 0.07F * grit);
     }
     case Facade::kCurtainWall:
       return Vec3f(0.16F, 0.18F, 0.2F) * (1 + 0.05F * weathering);
     default:
-      return Vec3f(0.7F) * (1 + 0.065F * weathering + 0.025F * grit);
+      return Vec3f(0.58F) * (1 + 0.13F * weathering + 0.04F * grit);
   }
 }
 
@@ -105,7 +105,7 @@ Vec3f Surround(Facade facade, Vec3f wall, Vec2f at_m, Vec2f uv) {
   if (below_m > 0 && beside_m < 0.12F) {
     if (below_m < 0.09F) return kStone;
     const float run_off = 0.6F + 0.5F * Clouds({uv.x * 12, uv.y});
-    return wall * (1 - 0.3F * run_off * std::max(0.0F, 1 - below_m / 0.85F));
+    return wall * (1 - 0.4F * run_off * std::max(0.0F, 1 - below_m / 0.85F));
   }
   if (below_m > 0) return wall;
   if (facade <= Facade::kBuffBrick && beside_m < 0.14F && above_m > 0 &&

@@ -54,8 +54,8 @@ class LeafCanvas {
   std::vector<Vec4f> texels_;
 };
 
-constexpr Vec3f kLeafGreen(0.1F, 0.165F, 0.04F);
-constexpr Vec3f kNeedleGreen(0.05F, 0.092F, 0.04F);
+constexpr Vec3f kLeafGreen(0.125F, 0.19F, 0.05F);
+constexpr Vec3f kNeedleGreen(0.06F, 0.105F, 0.045F);
 
 // `light` runs from 0 for a leaf deep in the spray to 1 for the outermost.
 Vec3f LeafColor(Vec3f green, double light, Random& random) {
@@ -64,27 +64,29 @@ Vec3f LeafColor(Vec3f green, double light, Random& random) {
   return green * Vec3f(Vec3(yellow, 1, 1) * gain);
 }
 
-// Bunches of leaves on twigs that spread from the middle.
-void DrawSpray(int bunches, float leaf_size, LeafCanvas& canvas) {
-  Random random(bunches);
-  for (int bunch = 0; bunch < bunches; ++bunch) {
+// Leafy twigs that spread from the middle, with sky between them.
+void DrawSpray(int twigs, int leaves_per_twig, float leaf_size,
+               LeafCanvas& canvas) {
+  Random random(twigs);
+  for (int twig = 0; twig < twigs; ++twig) {
     // The golden angle spreads them evenly, and the rim stays ragged.
-    const double angle_rad = bunch * 2.39996;
+    const double angle_rad = twig * kGoldenAngleRad;
     const double light = random.Uniform();
-    const auto reach =
-        static_cast<float>(std::sqrt(1 - static_cast<double>(bunch) / bunches) *
-                           (0.5 - 1.7 * leaf_size) * random.Uniform(0.85, 1));
-    const Vec2f center = 0.5F + reach * Heading(angle_rad);
-    canvas.Leaf(center - 0.12F * Heading(angle_rad), center, 0.003F,
+    const auto reach = static_cast<float>(
+        std::sqrt(1 - static_cast<double>(twig) / twigs) * (0.48 - leaf_size));
+    const Vec2f end = 0.5F + reach * Heading(angle_rad);
+    const Vec2f root = end - 0.17F * Heading(angle_rad + random.Uniform(-0.8, 0.8));
+    canvas.Leaf(glm::mix(root, Vec2f(0.5F), 0.3F), end, 0.003F,
                 {0.04F, 0.03F, 0.02F});
-    for (int leaf = 0; leaf < 9; ++leaf) {
-      const Vec2f stalk =
-          center + Heading(random.Uniform(0, 2 * kPi)) * leaf_size *
-                       static_cast<float>(random.Uniform(0, 0.7));
+    for (int leaf = 0; leaf < leaves_per_twig; ++leaf) {
+      const double out = random.Uniform();
+      const Vec2f aside = Heading(random.Uniform(0, 2 * kPi));
+      const Vec2f stalk = glm::mix(root, end, out) +
+                          aside * static_cast<float>(random.Uniform(0, 0.035));
       const Vec2f tip =
           stalk + leaf_size * Heading(angle_rad + random.Uniform(-2, 2));
       canvas.Leaf(stalk, tip, 0.33F * leaf_size,
-                  LeafColor(kLeafGreen, light, random));
+                  LeafColor(kLeafGreen, 0.6 * light + 0.4 * out, random));
     }
   }
 }
@@ -118,9 +120,9 @@ TexturePtr FoliageTexture(Foliage foliage, int size) {
   if (needles) {
     DrawBough(canvas);
   } else if (foliage == Foliage::kBroad) {
-    DrawSpray(62, 0.062F, canvas);
+    DrawSpray(30, 17, 0.055F, canvas);
   } else {
-    DrawSpray(230, 0.034F, canvas);
+    DrawSpray(36, 40, 0.033F, canvas);
   }
   return canvas.Finish(Texture::Kind::kCutout);
 }
@@ -134,7 +136,7 @@ TexturePtr HedgeTexture(int size) {
     const Vec2f tip = stalk + 0.065F * Heading(random.Uniform(0, 2 * kPi));
     canvas.Leaf(
         stalk, tip, 0.02F,
-        LeafColor(kLeafGreen * 0.8F, 1.5 * leaf / kLeaves - 0.5, random));
+        LeafColor(kLeafGreen * 0.62F, 1.5 * leaf / kLeaves - 0.5, random));
   }
   return canvas.Finish(Texture::Kind::kColor);
 }

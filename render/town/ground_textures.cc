@@ -94,7 +94,7 @@ SurfacePoint Asphalt(Vec2f uv) {
   const float mottle = Clouds(uv * 5.0F);
   const float gain = 1 + 0.24F * grit + 0.09F * Grain(uv, 256, 3) +
                      0.7F * chip + 0.1F * mottle;
-  return {.color = Vec3f(0.125F, 0.122F, 0.118F) * gain,
+  return {.color = Vec3f(0.108F, 0.107F, 0.105F) * gain,
           .height_m = 0.0013F * grit + 0.001F * mottle,
           .roughness = 0.9F + 0.06F * mottle - 0.15F * chip};
 }
@@ -117,8 +117,7 @@ float Repairs(Vec2f uv) {
                       Vec2f(0.45F + pick(17), 0.7F + 3 * pick(18));
   const float outside_m = std::max(out_m.x, out_m.y);
   return outside_m > 0        ? 1
-         : outside_m > -0.07F ? 0.62F
-                              : 0.72F + 0.4F * pick(19);
+         : outside_m > -0.07F ? 0.66F : 0.7F + 0.2F * pick(19);
 }
 
 }  // namespace
@@ -144,11 +143,10 @@ SurfaceMaps SlabMaps(int size) {
     const float rim = glm::smoothstep(0.0F, 0.02F, slab.joint_distance);
     const float grit = Grain(uv, 512, 4);
     const float spot = Grain(uv, 128, 7) > 0.996F ? 0.6F : 1;
-    const float gain = (1 + 0.075F * slab.shade + 0.07F * grit +
-                        0.1F * Clouds(uv * 2.0F + slab.hue)) *
+    const float gain = (1 + 0.12F * slab.shade + 0.1F * grit + 0.13F * Clouds(uv * 2.0F + slab.hue)) *
                        (0.42F + 0.5F * face + 0.08F * rim) * spot;
     return SurfacePoint{
-        .color = Vec3f(0.335F, 0.315F, 0.285F + 0.008F * slab.hue) * gain,
+        .color = Vec3f(0.285F, 0.27F, 0.245F + 0.008F * slab.hue) * gain,
         .height_m = 0.004F * face + 0.0004F * grit +
                     0.006F * slab.hue * (slab.inside.x - 0.5F),
         .roughness = 0.94F + 0.05F * slab.shade};
@@ -159,7 +157,7 @@ TexturePtr PaverTexture(int size) {
   return MakeColor(size, [](Vec2f uv) {
     const Stone paver(uv, {12, 20}, 0.5F);
     const float face = glm::smoothstep(0.0F, 0.004F, paver.joint_distance);
-    return Vec3f(0.27F + 0.015F * paver.hue, 0.25F, 0.225F) *
+    return Vec3f(0.225F + 0.012F * paver.hue, 0.21F, 0.19F) *
            (1 + 0.14F * paver.shade + 0.06F * Grain(uv, 256, 8) +
             0.08F * Clouds(uv)) *
            (0.55F + 0.45F * face);
@@ -170,7 +168,7 @@ TexturePtr KerbTexture(int size) {
   return MakeColor(size, [](Vec2f uv) {
     const Stone stone({uv.x, 0.5F}, {4, 1}, 0);
     const float face = glm::smoothstep(0.001F, 0.005F, stone.joint_distance);
-    return Vec3f(0.39F, 0.38F, 0.355F) *
+    return Vec3f(0.34F, 0.33F, 0.31F) *
            (1 + 0.09F * stone.shade + 0.1F * Grain(uv, 256, 9) +
             0.13F * Clouds(uv * 2.0F)) *
            (0.45F + 0.55F * face);
@@ -184,7 +182,7 @@ TexturePtr GrassTexture(int size) {
     const float straw = glm::smoothstep(
         0.1F, 1.3F,
         0.6F * Clouds(uv * 2.0F + 0.3F) + 0.7F * Grain(uv, 256, 11));
-    return glm::mix(Vec3f(0.075F, 0.118F, 0.03F), Vec3f(0.19F, 0.18F, 0.075F),
+    return glm::mix(Vec3f(0.078F, 0.112F, 0.036F), Vec3f(0.19F, 0.18F, 0.075F),
                     straw) *
            (1 + 0.3F * tufts + 0.35F * blades);
   });
@@ -194,9 +192,8 @@ TexturePtr WornPaintTexture(int size) {
   return MakeColor(size, [](Vec2f uv) {
     const float grit = Grain(uv, 256, 12);
     const float wear = glm::smoothstep(
-        0.35F, 1.3F,
-        0.55F * Clouds(uv) + 0.45F * Clouds(uv * 5.0F) + 0.4F * grit);
-    return Vec3f(glm::mix(0.92F + 0.07F * grit, 0.25F, wear));
+        0.1F, 1.2F, 0.55F * Clouds(uv) + 0.55F * Clouds(uv * 5.0F) + 0.45F * grit);
+    return Vec3f(glm::mix(0.88F + 0.1F * grit, 0.25F, wear));
   });
 }
 
@@ -204,10 +201,10 @@ TexturePtr RoadWearTexture(int size) {
   return MakeVariation(size, [](Vec2f uv) {
     const float age = Clouds(uv + 0.21F);
     const float cracked = glm::smoothstep(0.05F, 0.3F, Clouds(uv + 0.57F));
-    const float tar = cracked > 0 ? cracked * Cracks(uv, 7, 0.028F) : 0;
+    const float tar = cracked > 0 ? cracked * Cracks(uv, 7, 0.02F) : 0;
     const float oil = glm::smoothstep(0.65F, 1.1F, Clouds(uv * 4.0F + 0.7F));
     return Vec3f(1 + 0.012F * age, 1, 1 - 0.02F * age) *
-           (1 + 0.12F * age + 0.05F * Clouds(uv * 3.0F)) * (1 - 0.5F * tar) *
+           (1 + 0.15F * age + 0.09F * Clouds({uv.x * 8, uv.y})) * (1 - 0.45F * tar) *
            (1 - 0.25F * oil) * Repairs(uv);
   });
 }
@@ -223,9 +220,9 @@ TexturePtr StainTexture(int size) {
 TexturePtr MeadowTexture(int size) {
   return MakeVariation(size, [](Vec2f uv) {
     const float dry = glm::smoothstep(
-        -0.5F, 0.9F, 0.8F * Clouds(uv) + 0.4F * Clouds(uv * 3.0F + 0.2F));
-    return glm::mix(Vec3f(0.8F, 0.92F, 0.85F), Vec3f(1.5F, 1.2F, 1.35F), dry) *
-           (1 + 0.14F * Clouds(uv * 2.0F + 0.6F));
+        -0.5F, 0.9F, 0.35F * Clouds(uv) + 0.8F * Clouds(uv * 3.0F + 0.2F));
+    return glm::mix(Vec3f(0.9F, 0.95F, 0.9F), Vec3f(1.45F, 1.16F, 1.3F), dry) *
+           (1 + 0.16F * Clouds(uv * 4.0F + 0.6F));
   });
 }
 

@@ -16,7 +16,7 @@ constexpr double kFoldM = 0.004;
 Vec3f Reflectance(map::MarkColor color) {
   switch (color) {
     case map::MarkColor::kYellow:
-      return {0.72F, 0.47F, 0.05F};
+      return {0.66F, 0.42F, 0.06F};
     case map::MarkColor::kBlue:
       return {0.04F, 0.17F, 0.55F};
     case map::MarkColor::kGreen:
@@ -30,7 +30,7 @@ Vec3f Reflectance(map::MarkColor color) {
     case map::MarkColor::kBlack:
       return Vec3f(0.03F);
     default:
-      return {0.7F, 0.69F, 0.66F};
+      return {0.66F, 0.65F, 0.62F};
   }
 }
 
@@ -124,7 +124,8 @@ void DrawKerbMark(const Site& site, const Span& span, Border border,
   const bool inward = !outermost && stretch.bands[other].paving <
                                         stretch.bands[border.band].paving;
   const double x_m = inward ? -0.2 : 0;
-  if (!IsClear(site, span, border, x_m + 0.02, x_m + 0.18,
+  const bool divides = pavings == kTrafficLane && stretch.road->junction < 0;
+  if (!divides && !IsClear(site, span, border, x_m + 0.02, x_m + 0.18,
                outermost ? kCarriageway | kSidewalk : kTrafficLane)) {
     return;
   }

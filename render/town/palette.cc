@@ -97,8 +97,7 @@ void AddStructures(const Textures& t, Palette& p) {
   const auto concrete = [&](std::string name, Tag tag) {
     return Share({.name = std::move(name),
                   .tag = tag,
-                  .roughness = 0.9F,
-                  .albedo = t.concrete,
+                  .roughness = 1, .albedo = t.concrete,
                   .variation = t.stains,
                   .wetting = Wetting::kDarkens});
   };
@@ -109,8 +108,7 @@ void AddStructures(const Textures& t, Palette& p) {
   p.concrete = concrete("concrete", Tag::kUnlabeled);
   p.guard_rail = Share({.name = "guard_rail",
                         .tag = Tag::kGuardRail,
-                        .roughness = 0.5F,
-                        .metallic = 0.5F,
+                        .roughness = 0.65F, .metallic = 0.3F,
                         .double_sided = true});
   p.metal = Share({.name = "painted_metal", .roughness = 0.45F});
   const auto lens = [](std::string name, Glow glow) {
@@ -125,14 +123,13 @@ void AddStructures(const Textures& t, Palette& p) {
 }
 
 void AddPlants(const Textures& t, Palette& p) {
-  p.bark = Share({.name = "bark", .roughness = 0.95F, .albedo = t.bark});
+  p.bark = Share({.name = "bark", .roughness = 1, .albedo = t.bark});
   p.hedge = Share(
       {.name = "hedge", .tint = kMainTint, .roughness = 1, .albedo = t.hedge});
   for (size_t i = 0; i < p.foliage.size(); ++i) {
     p.foliage[i] = Share({.name = "foliage",
                           .tint = kMainTint,
-                          .roughness = 0.85F,
-                          .translucency = 0.3F,
+                          .roughness = 1, .translucency = 0.3F,
                           .albedo = t.foliage[i],
                           .cutout = true,
                           .double_sided = true});
@@ -147,15 +144,14 @@ void AddBuildings(const Textures& t, Palette& p) {
     p.facades[i] = Share(
         {.name = std::string("facade.") + kNames[i],
          .tint = kMainTint,
-         .roughness = office ? 0.4F : 0.9F,
+         .roughness = office ? 0.4F : 1,
          .albedo = t.facades[i],
          .emission_nits = office ? Vec3f(4, 4.2F, 4) : Vec3f(7, 4.6F, 2.2F),
          .glow = Glow::kWindows,
          .window_cells = Vec2f(kFacadeCells)});
     p.blank_walls[i] = Share({.name = std::string("blank_wall.") + kNames[i],
                               .tint = kMainTint,
-                              .roughness = 0.9F,
-                              .albedo = t.blank_walls[i],
+                              .roughness = 1, .albedo = t.blank_walls[i],
                               .variation = t.stains,
                               .variation_scale = 0.125F});
   }

@@ -147,7 +147,7 @@ void PlaceLamps(const std::vector<Frontage>& frontages, Scenery& scenery) {
   for (const map::Signal& signal : scenery.site().map.signals()) {
     const Vec2 facing(ToPose({.yaw_deg = signal.facing_yaw_deg}).rotation[0]);
     scenery.sightlines.Add(
-        Rectangle(Vec2(signal.foot_m) + 6.0 * facing, facing, {10, 3.5}));
+        Rectangle(Vec2(signal.foot_m) + 5.0 * facing, facing, {8, 3}));
   }
 }
 

@@ -8,6 +8,8 @@
 namespace roadlens::render {
 namespace {
 
+constexpr double kShadedSidewalkM = 2.8;
+
 // Encloses a circle more tightly than a square does.
 Polygon Octagon(Vec2 center_m, double radius_m) {
   const double near_m = radius_m * std::tan(kPi / 8);
@@ -40,11 +42,12 @@ bool TryPlant(Plant plant, const Vec3& foot_m, double scale, uint8_t keep_off,
 
 void PlantOnSidewalk(const Kerbside& at, Plant plant, Random& random,
                      Scenery& scenery) {
-  const double scale = random.Uniform(0.8, 1.05);
-  for (const double offset_m : {1.1, 1.9}) {
-    const Pose pose = at.Behind(offset_m);
-    if (TryPlant(plant, pose.position_m, scale * (offset_m > 1.5 ? 0.8 : 1),
-                 kCarriageway, random, scenery)) {
+  // On a narrow sidewalk it would be in the way, so it stands behind.
+  const double offset_m = at.sidewalk_m >= kShadedSidewalkM ? 1.1 : at.sidewalk_m + 0.3;
+  double scale = random.Uniform(0.85, 1.1);
+  for (int attempt = 0; attempt < 3; ++attempt, scale *= 0.85) {
+    const Pose pose = at.Behind(offset_m + 0.5 * attempt);
+    if (TryPlant(plant, pose.position_m, scale, kCarriageway, random, scenery)) {
       scenery.Add(Fixture::kTreeGrate, Tag::kSidewalk, pose);
       scenery.solids.Add(Square(pose.position_m, 0.6));
       return;
@@ -107,7 +110,7 @@ void PlaceStreetTrees(const std::vector<Frontage>& frontages,
          at_m < frontages[i].length_m(); at_m += settings.tree_spacing_m) {
       const Kerbside at = frontages[i].At(at_m);
       if (!at.on_ground || !random.Chance(settings.tree_density)) continue;
-      if (at.sidewalk_m >= 2.8) {
+      if (at.district == District::kDowntown) {
         PlantOnSidewalk(at, plant, random, scenery);
       } else {
         const double setback_m = at.district == District::kMotorway

@@ -11,7 +11,7 @@
 namespace roadlens::render {
 namespace {
 
-constexpr double kGoldenAngleRad = 2.39996;
+
 
 struct Species {
   PlantSize size;
@@ -23,12 +23,12 @@ struct Species {
 
 const Species& SpeciesOf(Plant plant) {
   static constexpr std::array<Species, kPlantCount> kSpecies = {{
-      {{9.5, 3.1, 3}, Foliage::kBroad, 20, 0.17, {0.15F, 0.125F, 0.1F}},
-      {{12, 4.8, 3}, Foliage::kFine, 22, 0.3, {0.12F, 0.1F, 0.075F}},
-      {{10, 2.4, 2.8}, Foliage::kFine, 15, 0.12, {0.5F, 0.48F, 0.43F}},
-      {{16, 2.2, 2}, Foliage::kFine, 20, 0.24, {0.16F, 0.14F, 0.11F}},
+      {{9.5, 3.6, 2.7}, Foliage::kBroad, 32, 0.17, {0.15F, 0.125F, 0.1F}},
+      {{12, 4.8, 3}, Foliage::kFine, 36, 0.3, {0.12F, 0.1F, 0.075F}},
+      {{10, 2.4, 2.8}, Foliage::kFine, 22, 0.12, {0.5F, 0.48F, 0.43F}},
+      {{16, 2.2, 2}, Foliage::kFine, 30, 0.24, {0.16F, 0.14F, 0.11F}},
       {{13, 2.9, 1.2}, Foliage::kNeedles, 0, 0.2, {0.11F, 0.075F, 0.055F}},
-      {{1.7, 1.1, -0.3}, Foliage::kBroad, 5, 0, {}},
+      {{1.7, 1.1, -0.3}, Foliage::kBroad, 8, 0, {}},
   }};
   return kSpecies[static_cast<int>(plant)];
 }
@@ -54,7 +54,7 @@ struct Crown {
   Vertex Leaf(const Vec3& at_m, const Vec3& bulge, Vec2f uv) const {
     const Vec3 out = (at_m - center_m) / radii_m;
     const double openness =
-        std::clamp(0.12 + 0.68 * glm::length(out) + 0.2 * out.z + 0.2 * bulge.z,
+        std::clamp(0.2 + 0.68 * glm::length(out) + 0.2 * out.z + 0.2 * bulge.z,
                    0.25, 1.0);
     return {at_m, Vec3f(glm::normalize(out + bulge + Vec3(0, 0, 0.45))), uv,
             Vec3f(static_cast<float>(openness))};
@@ -109,22 +109,28 @@ void DrawBroadleaf(const Shapes& bark, const Shapes& leaves,
     return;
   }
   const double clump_m =
-      std::min(0.75 * radius_m,
-               1.75 * std::sqrt(radius_m * crown.radii_m.z / species.clumps));
+      std::min(0.65 * radius_m,
+               1.95 * std::sqrt(radius_m * crown.radii_m.z / species.clumps));
   const double turn_rad = random.Uniform(0, 2 * kPi);
+  const Vec3 lobes = 4.0 * Jitter(random);
   for (int i = 0; i < species.clumps; ++i) {
     const Vec3 out = OnSphere(i, species.clumps, turn_rad);
-    const Vec3 at_m = crown.center_m + (crown.radii_m - 0.8 * clump_m) * out *
-                                           random.Uniform(0.6, 1.05);
+    // Most clumps make a lumpy shell, and the rest fill it.
+    const double shell = 0.86 + 0.14 * std::sin(glm::dot(out, lobes) + turn_rad);
+    const Vec3 at_m =
+        crown.center_m + (crown.radii_m - 0.85 * clump_m) * out *
+                             (i % 4 == 1 ? 0.45 : shell * random.Uniform(0.85, 1.1));
+    const Shapes clump =
+        leaves.Colored(Vec3(random.Uniform(0.85, 1), 1, 1) * random.Uniform(0.7, 1));
     const Vec3 facing = glm::normalize(out + 0.55 * Jitter(random));
     const Vec3 u = glm::normalize(glm::cross(facing, Jitter(random)));
     const Vec3 v = glm::cross(facing, u);
     const double size_m = clump_m * random.Uniform(0.85, 1.15);
-    crown.Card(leaves, at_m + 0.2 * size_m * facing, u * size_m, v * size_m);
-    crown.Card(leaves, at_m, facing * size_m, u * size_m);
+    crown.Card(clump, at_m + 0.2 * size_m * facing, u * size_m, v * size_m);
+    crown.Card(clump, at_m, facing * size_m, u * size_m);
     if (level > 0) continue;
-    crown.Card(leaves, at_m, v * size_m * 0.9, facing * size_m * 0.9);
-    if (species.girth_m == 0 || i % 2 == 0) continue;
+    if (i % 2 == 0) crown.Card(clump, at_m, v * size_m * 0.85, facing * size_m * 0.85);
+    if (species.girth_m == 0 || i % 3 != 0) continue;
     const Vec3 fork_m(0, 0, std::max(0.85 * trunk_m, at_m.z - radius_m * 1.2));
     bark.Pipe({{fork_m, 0.45 * species.girth_m},
                {glm::mix(fork_m, at_m, Vec3(0.55, 0.55, 0.4)),
@@ -139,11 +145,11 @@ void DrawConifer(const Shapes& bark, const Shapes& leaves,
                  const Species& species, int level, Random random) {
   const auto [height_m, radius_m, trunk_m] = species.size;
   DrawTrunk(bark, species, 0.95 * height_m, level, random);
-  const int boughs = std::array{56, 26, 0}[level];
+  const int boughs = std::array{84, 40, 0}[level];
   for (int i = 0; i < boughs; ++i) {
-    const double up = (i + 0.5) / boughs;
+    const double up = std::pow((i + 0.5) / boughs, 1.15);
     const double reach_m = radius_m * (1.08 - up) * random.Uniform(0.8, 0.95);
-    const Vec3 root_m(0, 0, glm::mix(trunk_m + 1.5, 0.93 * height_m, up));
+    const Vec3 root_m(0, 0, glm::mix(trunk_m + 1.5, 0.97 * height_m, up));
     const Vec3 out(std::cos(i * kGoldenAngleRad), std::sin(i * kGoldenAngleRad),
                    0);
     const Vec3 half_m = reach_m / 2 * (out - Vec3(0, 0, 0.7));
@@ -157,18 +163,17 @@ void DrawConifer(const Shapes& bark, const Shapes& leaves,
   const Crown crown{{0, 0, 0.35 * height_m}, {radius_m, radius_m, height_m}};
   for (const Vec3& across : {Vec3(1, 0, 0), Vec3(0, 1, 0)}) {
     crown.Card(leaves, half_m + Vec3(0, 0, trunk_m),
-               across * radius_m * (level == 2 ? 1.1 : 0.7), half_m);
+               across * radius_m * (level == 2 ? 1.1 : 0.42), half_m);
   }
 }
 
-void DrawPlant(const Shapes& frame, Plant plant, uint64_t seed, int level,
-               Vec3f color, const Palette& palette) {
+void DrawPlant(const Shapes& frame, Plant plant, uint64_t seed, int level, const Palette& palette) {
   const Species& species = SpeciesOf(plant);
   const Foliage foliage =
       level == 2 && plant != Plant::kSpruce ? Foliage::kFine : species.foliage;
   (plant == Plant::kSpruce ? DrawConifer : DrawBroadleaf)(
       frame.With(palette.bark, species.bark),
-      frame.With(palette.foliage[static_cast<int>(foliage)], color), species,
+      frame.With(palette.foliage[static_cast<int>(foliage)]), species,
       level, Random(seed));
 }
 
@@ -180,15 +185,15 @@ Model MakePlant(Plant plant, uint64_t seed, const Palette& palette) {
   const auto radius_m = static_cast<float>(SizeOf(plant).radius_m);
   return BuildLevels({0, 0.07F * radius_m, 0.2F * radius_m},
                      [&](const Shapes& frame, int level) {
-                       DrawPlant(frame, plant, seed, level, Vec3f(1), palette);
+                       DrawPlant(frame, plant, seed, level, palette);
                      });
 }
 
 Model MakeGrove(uint64_t seed, const Palette& palette) {
-  return BuildLevels({0, 0.5F}, [&](const Shapes& frame, int level) {
+  return BuildLevels({0, 0.45F}, [&](const Shapes& frame, int level) {
     Random random(seed);
     const double conifers = random.Uniform(-0.3, 0.8);
-    constexpr int kTrees = 8;
+    constexpr int kTrees = 7;
     for (int i = 0; i < kTrees; ++i) {
       const Vec2 out(std::cos(i * kGoldenAngleRad),
                      std::sin(i * kGoldenAngleRad));
@@ -197,9 +202,9 @@ Model MakeGrove(uint64_t seed, const Palette& palette) {
       const Plant plant =
           random.Chance(conifers) ? Plant::kSpruce : Plant::kOak;
       const Vec3 scale(random.Uniform(0.95, 1.4));
-      const Vec3f color{random.Uniform(0.7, 1), random.Uniform(0.8, 1), 0.9};
+      
       DrawPlant(frame.At(UprightPose(at_m, out)).Scaled(scale), plant,
-                random.Bits(), level + 1, color, palette);
+                random.Bits(), level + 1, palette);
     }
   });
 }

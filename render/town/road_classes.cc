@@ -10,6 +10,7 @@
 namespace roadlens::render {
 namespace {
 
+constexpr double kTownSpeedMps = 23;
 constexpr double kMotorwaySpeedMps = 27;
 
 bool CarriesTraffic(const map::Lane& lane) {
@@ -110,6 +111,12 @@ bool HasType(const map::Road& road, std::string_view prefix) {
   });
 }
 
+bool FasterThan(const map::Road& road, double speed_mps) {
+  return std::ranges::any_of(road.types, [&](const map::RoadType& type) {
+    return type.max_speed_mps > speed_mps;
+  });
+}
+
 bool LooksLikeMotorway(const map::Road& road) {
   if (HasType(road, "motorway")) return true;
   const std::vector<map::Lane>& lanes = road.sections.front().lanes;
@@ -122,11 +129,7 @@ bool LooksLikeMotorway(const map::Road& road) {
                           map::kLaneEntry | map::kLaneExit)) != 0;
   }
   const int abreast = std::ranges::max(traffic_lanes);
-  const bool fast =
-      std::ranges::any_of(road.types, [](const map::RoadType& type) {
-        return type.max_speed_mps > kMotorwaySpeedMps;
-      });
-  return ramp || abreast >= 3 || (fast && abreast >= 2);
+  return ramp || abreast >= 3 || (abreast >= 2 && FasterThan(road, kMotorwaySpeedMps));
 }
 
 bool IsMotorway(const map::Map& map, const map::Road& road) {
@@ -146,8 +149,8 @@ District DistrictOf(const Stretch& stretch, Side side) {
                ? District::kDowntown
                : District::kStreet;
   }
-  return HasType(*stretch.road, "town") || HasType(*stretch.road, "lowspeed")
-             ? District::kSuburb
+  const map::Road& road = *stretch.road;
+  return (HasType(road, "town") || HasType(road, "lowspeed")) && !FasterThan(road, kTownSpeedMps) ? District::kSuburb
              : District::kRural;
 }
 

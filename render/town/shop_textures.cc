@@ -32,10 +32,12 @@ constexpr std::array<std::string_view, size_t{kSignCells.x}* kSignCells.y>
                "FASHION", "PRINT SHOP"};
 
 Vec3f GoodsColor(int x, int y, uint32_t shop) {
-  const Vec3f hue(CellValue(x, y, shop + 40), CellValue(x, y, shop + 50),
-                  CellValue(x, y, shop + 60));
-  return (Vec3f(0.06F, 0.05F, 0.035F) + hue * hue * Vec3f(0.2F, 0.14F, 0.12F)) *
-         (0.3F + 1.1F * CellValue(x, y, shop + 70));
+  const float hue = CellValue(x, y, shop + 40);
+  const Vec3f color = hue < 0.5F    ? Vec3f(0.17F, 0.16F, 0.14F)
+                      : hue < 0.75F ? Vec3f(0.17F, 0.11F, 0.055F)
+                      : hue < 0.88F ? Vec3f(0.15F, 0.045F, 0.035F)
+                                    : Vec3f(0.05F, 0.08F, 0.12F);
+  return color * (0.25F + 1.3F * CellValue(x, y, shop + 70));
 }
 
 // Shelves or a display in a dim room, under ceiling lamps and behind posters.
@@ -55,7 +57,7 @@ Vec3f ShopInterior(int shop, Vec2f at_m) {
   const Vec3f room =
       Vec3f(0.042F, 0.036F, 0.028F) *
       (0.5F + pick + 0.4F * Clouds(at_m * Vec2f(0.3F, 0.05F) + pick));
-  const float shelf_m = shop % 2 == 0 ? 0.4F : 1.1F;
+  const float shelf_m = shop % 2 == 0 ? 0.33F : 0.8F;
   if (at_m.y > (shop % 2 == 0 ? 2 : 1.65F) || pick > 0.8F) return room;
   const auto shelf = static_cast<int>(at_m.y / shelf_m);
   const float up = at_m.y / shelf_m - static_cast<float>(shelf);

@@ -40,6 +40,8 @@ TexturePtr ConcreteTexture(int size);
 TexturePtr RoofTileTexture(int size);
 TexturePtr BarkTexture(int size);
 
+inline constexpr double kGoldenAngleRad = 2.39996;
+
 enum class Foliage : uint8_t { kBroad, kFine, kNeedles };
 // A cut-out spray of leaves that fills a card.
 TexturePtr FoliageTexture(Foliage foliage, int size);
