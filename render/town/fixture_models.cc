@@ -8,7 +8,7 @@
 namespace roadlens::render {
 namespace {
 
-constexpr Vec3f kGalvanized(0.26F, 0.27F, 0.28F);
+constexpr Vec3f kGalvanized(0.15F, 0.16F, 0.165F);
 constexpr Vec3f kCastIron(0.03F, 0.034F, 0.036F);
 constexpr Vec3f kTimber(0.2F, 0.11F, 0.055F);
 constexpr Vec3f kConcrete(0.38F, 0.37F, 0.34F);

@@ -54,7 +54,7 @@ class LeafCanvas {
   std::vector<Vec4f> texels_;
 };
 
-constexpr Vec3f kLeafGreen(0.125F, 0.19F, 0.05F);
+constexpr Vec3f kLeafGreen(0.112F, 0.16F, 0.052F);
 constexpr Vec3f kNeedleGreen(0.06F, 0.105F, 0.045F);
 
 // `light` runs from 0 for a leaf deep in the spray to 1 for the outermost.
@@ -136,7 +136,7 @@ TexturePtr HedgeTexture(int size) {
     const Vec2f tip = stalk + 0.065F * Heading(random.Uniform(0, 2 * kPi));
     canvas.Leaf(
         stalk, tip, 0.02F,
-        LeafColor(kLeafGreen * 0.62F, 1.5 * leaf / kLeaves - 0.5, random));
+        LeafColor(kLeafGreen * 0.7F, 1.5 * leaf / kLeaves - 0.5, random));
   }
   return canvas.Finish(Texture::Kind::kColor);
 }

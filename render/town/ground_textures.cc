@@ -112,7 +112,7 @@ float Repairs(Vec2f uv) {
     const float radius_m = glm::length(from_middle_m - Vec2f(pick(16), 0));
     return radius_m > 0.42F ? 1 : radius_m > 0.34F ? 1.3F : 0.55F;
   }
-  if (pick(15) > 0.2F) return 1;
+  if (pick(15) > 0.11F) return 1;
   const Vec2f out_m = glm::abs(from_middle_m - Vec2f(pick(16) - 0.5F, 0)) -
                       Vec2f(0.45F + pick(17), 0.7F + 3 * pick(18));
   const float outside_m = std::max(out_m.x, out_m.y);

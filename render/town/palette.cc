@@ -158,12 +158,12 @@ void AddBuildings(const Textures& t, Palette& p) {
   p.shop = Share({.name = "shop",
                   .roughness = 0.4F,
                   .albedo = t.shop,
-                  .emission_nits = {48, 42, 32},
+                  .emission_nits = {34, 29, 21},
                   .glow = Glow::kNight});
   p.shop_sign = Share({.name = "shop_sign",
                        .roughness = 0.5F,
                        .albedo = t.shop_sign,
-                       .emission_nits = Vec3f(20),
+                       .emission_nits = Vec3f(9),
                        .glow = Glow::kNight});
   p.accent = Share({.name = "awning",
                     .tint = kAccentTint,

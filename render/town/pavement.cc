@@ -5,6 +5,8 @@
 
 #include "absl/strings/str_format.h"
 #include "core/check.h"
+#include "core/status.h"
+#include "map/surface.h"
 
 namespace roadlens::render {
 namespace {
@@ -60,32 +62,64 @@ Slope Slope::Through(const Vec3& a, const Vec3& b, const Vec3& c) {
   return {a, std::abs(normal.z) > 1e-9 ? -Vec2(normal) / normal.z : Vec2(0)};
 }
 
-absl::StatusOr<Pavement> Pavement::Index(const RoadLayout& layout,
-                                         TownLedger& ledger) {
+absl::StatusOr<Pavement> Pavement::Index(RoadLayout& layout, TownLedger& ledger) {
   Pavement pavement;
-  for (int index = 0; index < std::ssize(layout.spans); ++index) {
-    const Span& span = layout.spans[index];
-    if (absl::Status size = CheckSize(layout, span); !size.ok()) return size;
-    const std::vector<Band>& bands = layout.StretchOf(span).bands;
-    for (size_t i = 1; i < span.stations.size(); ++i) {
-      for (size_t band = 0; band < bands.size(); ++band) {
-        const auto& [a, d] = span.stations[i - 1].edges_m[band];
-        const auto& [b, c] = span.stations[i].edges_m[band];
-        const auto [low_m, high_m] = std::minmax({a.z, b.z, c.z, d.z});
-        const Patch& patch = pavement.patches_.emplace_back(
-            Patch{{a, b, c, d}, low_m, high_m, index, bands[band].paving});
-        // A wide patch costs as much as the many cells that it fills.
-        const Vec2 cells = patch.bounds_m().extent() * (2 / PlanGrid::kCellM);
-        if (!Charge(ledger, &TownWork::patches,
-                    std::floor(cells.x * cells.y / 4)) ||
-            !ledger.Charge(&TownWork::overlaps,
-                           pavement.grid_.Add(patch.bounds_m()))) {
-          return ledger.status();
-        }
+  for (int span = 0; span < std::ssize(layout.spans); ++span) {
+    RETURN_IF_ERROR(CheckSize(layout, layout.spans[span]));
+    RETURN_IF_ERROR(pavement.Add(layout, span, ~kSidewalk, ledger));
+  }
+  for (int span = 0; span < std::ssize(layout.spans); ++span) {
+    const Stretch& stretch = layout.StretchOf(layout.spans[span]);
+    for (int band = 0; band < std::ssize(stretch.bands); ++band) {
+      if (stretch.road->junction >= 0 && stretch.bands[band].paving == kSidewalk) {
+        pavement.SinkIfBlocking(layout.spans[span], band);
+      }
+    }
+    RETURN_IF_ERROR(pavement.Add(layout, span, kSidewalk, ledger));
+  }
+  return pavement;
+}
+
+absl::Status Pavement::Add(const RoadLayout& layout, int span, int pavings,
+                           TownLedger& ledger) {
+  const std::vector<Station>& stations = layout.spans[span].stations;
+  const std::vector<Band>& bands = layout.StretchOf(layout.spans[span]).bands;
+  for (size_t i = 1; i < stations.size(); ++i) {
+    for (size_t band = 0; band < bands.size(); ++band) {
+      if ((bands[band].paving & pavings) == 0) continue;
+      const auto& [a, d] = stations[i - 1].edges_m[band];
+      const auto& [b, c] = stations[i].edges_m[band];
+      const auto [low_m, high_m] = std::minmax({a.z, b.z, c.z, d.z});
+      const Patch& patch = patches_.emplace_back(
+          Patch{{a, b, c, d}, low_m, high_m, span, bands[band].paving});
+      // A large patch costs more, for the many cells that it fills.
+      const Vec2 cells = patch.bounds_m().extent() / PlanGrid::kCellM;
+      if (!Charge(ledger, &TownWork::patches, std::floor(cells.x * cells.y)) ||
+          !ledger.Charge(&TownWork::overlaps, grid_.Add(patch.bounds_m()))) {
+        return ledger.status();
       }
     }
   }
-  return pavement;
+  return absl::OkStatus();
+}
+
+void Pavement::SinkIfBlocking(Span& span, int band) const {
+  // Lanes often graze a sidewalk's edges, so only its middle counts.
+  const auto inside = [&](size_t station, double share) {
+    const auto& [right_m, left_m] = span.stations[station].edges_m[band];
+    return glm::mix(right_m, left_m, share);
+  };
+  bool blocking = false;
+  for (size_t i = 1; i < span.stations.size(); ++i) {
+    const Vec3 trim_m = 0.1 * (inside(i, 0.5) - inside(i - 1, 0.5));
+    blocking |= Touches({inside(i - 1, 0.3) + trim_m, inside(i, 0.3) - trim_m,
+                         inside(i, 0.7) - trim_m, inside(i - 1, 0.7) + trim_m},
+                        PatchFilter::Near(kTrafficLane, inside(i, 0.5).z));
+  }
+  if (!blocking) return;
+  for (Station& station : span.stations) {
+    for (Vec3& edge_m : station.edges_m[band]) edge_m.z -= map::kKerbHeightM + 0.035;
+  }
 }
 
 void Pavement::Visit(const PlanBounds& bounds_m, PatchFilter filter,

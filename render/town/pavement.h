@@ -67,8 +67,9 @@ struct PatchFilter {
 // Says where the roads are. Immutable and thread-safe.
 class Pavement {
  public:
-  static absl::StatusOr<Pavement> Index(const RoadLayout& layout,
-                                        TownLedger& ledger);
+  // Some maps run a sidewalk across the lanes of a junction. This first sinks
+  // those parts of `layout` under the lanes.
+  static absl::StatusOr<Pavement> Index(RoadLayout& layout, TownLedger& ledger);
 
   const std::vector<Patch>& patches() const { return patches_; }
 
@@ -90,6 +91,9 @@ class Pavement {
                           PatchFilter filter) const;
 
  private:
+  absl::Status Add(const RoadLayout& layout, int span, int pavings, TownLedger& ledger);
+  void SinkIfBlocking(Span& span, int band) const;
+
   std::vector<Patch> patches_;
   PlanGrid grid_;
 };

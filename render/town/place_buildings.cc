@@ -195,6 +195,7 @@ class Developer {
           site_.terrain.HeightAt(corner_m) - pose.position_m.z;
       if (rise_m < -3 || rise_m > 1.2) return false;
     }
+    if (IsIsland(pose.position_m)) return false;
     if (design.model == nullptr) {
       design.model =
           scenery_.Defer([plan = design.plan, &palette = site_.palette] {
@@ -204,6 +205,15 @@ class Developer {
     scenery_.AddBuilding(design.model, design.plan.facade, pose,
                          {stretch, 1, random.Uniform(0.96, 1.08)}, random);
     scenery_.solids.Add(inner);
+    return true;
+  }
+
+  // Whether roads run close by on every side, as around a roundabout.
+  bool IsIsland(Vec2 at_m) const {
+    for (int i = 0; i < 8; ++i) {
+      const Vec2 out(std::cos(i * kPi / 4), std::sin(i * kPi / 4));
+      if (!site_.pavement.Cast(at_m, out, 27, {kCarriageway})) return false;
+    }
     return true;
   }
 

@@ -111,6 +111,10 @@ bool HasType(const map::Road& road, std::string_view prefix) {
   });
 }
 
+bool HasSidewalk(const map::Road& road) {
+  return std::ranges::any_of(road.sections.front().lanes, IsSidewalk);
+}
+
 bool FasterThan(const map::Road& road, double speed_mps) {
   return std::ranges::any_of(road.types, [&](const map::RoadType& type) {
     return type.max_speed_mps > speed_mps;
@@ -119,12 +123,10 @@ bool FasterThan(const map::Road& road, double speed_mps) {
 
 bool LooksLikeMotorway(const map::Road& road) {
   if (HasType(road, "motorway")) return true;
-  const std::vector<map::Lane>& lanes = road.sections.front().lanes;
-  if (std::ranges::any_of(lanes, IsSidewalk)) return false;
+  if (HasSidewalk(road)) return false;
   std::array<int, 2> traffic_lanes{};
   bool ramp = false;
-  for (const map::Lane& lane : lanes) {
-    traffic_lanes[lane.id > 0] += CarriesTraffic(lane);
+  for (const map::Lane& lane : road.sections.front().lanes) { traffic_lanes[lane.id > 0] += CarriesTraffic(lane);
     ramp |= (lane.type & (map::kLaneOnRamp | map::kLaneOffRamp |
                           map::kLaneEntry | map::kLaneExit)) != 0;
   }
@@ -132,11 +134,11 @@ bool LooksLikeMotorway(const map::Road& road) {
   return ramp || abreast >= 3 || (abreast >= 2 && FasterThan(road, kMotorwaySpeedMps));
 }
 
-bool IsMotorway(const map::Map& map, const map::Road& road) {
-  if (road.junction < 0) return LooksLikeMotorway(road);
-  return std::ranges::any_of(
+// Whether `road` is in a junction, and joins a road that passes `test`.
+bool Joins(const map::Map& map, const map::Road& road, bool test(const map::Road&)) {
+  return road.junction >= 0 && std::ranges::any_of(
       std::array{road.predecessor.road, road.successor.road}, [&](int other) {
-        return other >= 0 && LooksLikeMotorway(map.roads()[other]);
+        return other >= 0 && test(map.roads()[other]);
       });
 }
 
@@ -167,7 +169,7 @@ int Stretch::OuterBand(Side side, uint8_t pavings) const {
 std::vector<Stretch> ClassifyStretches(const map::Map& map) {
   std::vector<Stretch> stretches;
   for (const map::Road& road : map.roads()) {
-    const bool motorway = IsMotorway(map, road);
+    const bool motorway = road.junction < 0 ? LooksLikeMotorway(road) : Joins(map, road, LooksLikeMotorway);
     for (int index = 0; index < std::ssize(road.sections); ++index) {
       const map::Section& section = road.sections[index];
       Stretch stretch{&road, index, BandsOf(road, section)};
@@ -176,6 +178,7 @@ std::vector<Stretch> ClassifyStretches(const map::Map& map) {
         stretch.district[side] =
             motorway ? District::kMotorway : DistrictOf(stretch, side);
       }
+      stretch.paved_corners = !motorway && Joins(map, road, HasSidewalk);
       stretches.push_back(std::move(stretch));
     }
   }

@@ -13,7 +13,7 @@ namespace {
 
 constexpr double kReachM = 14;
 constexpr double kApronM = 5;
-// Infill and aprons lie this far under any lane that they meet.
+// Infill lies this far under any lane that it meets, and aprons twice as far.
 constexpr double kUnderlayM = 0.012;
 // A higher edge gets a rail or a parapet.
 constexpr double kSafeDropM = 1.5;
@@ -133,13 +133,13 @@ class Flank {
   // Returns whether there is room for it.
   bool PlanBank(double scale, bool may_pave) {
     const bool paved =
-        may_pave && stretch_.district[edge_.side] == District::kDowntown;
+        may_pave && (stretch_.district[edge_.side] == District::kDowntown || (stretch_.paved_corners && (paving_ & kCarriageway) != 0));
     for (size_t i = 0; i < outlooks_.size(); ++i) {
       Outlook& at = outlooks_[i];
       const Station& station = span_.stations[i];
       const double room_m = std::max(at.gap_m - 0.1, 0.0);
       at.apron_m =
-          paved ? Vec2(std::min(kApronM, room_m), -kUnderlayM) : Vec2(0);
+          paved ? Vec2(std::min(kApronM, room_m), -2 * kUnderlayM) : Vec2(0);
       at.foot_m.x = std::min(
           at.apron_m.x + scale * (1 + 2 * std::max(at.drop_m, 0.0)), room_m);
       const Vec3 foot_m = edge_.At(station, {at.foot_m.x, 0});
@@ -167,8 +167,7 @@ class Flank {
       if (At(from).apron_m.y != 0) {
         mesh.Lay(
             site_.palette.pavers,
-            {edge_.At(from, {-kSpanErrorM, -kUnderlayM}),
-             edge_.At(to, {-kSpanErrorM, -kUnderlayM}), to_top_m, from_top_m});
+            {edge_.At(from, {-kSpanErrorM, -2 * kUnderlayM}), edge_.At(to, {-kSpanErrorM, -2 * kUnderlayM}), to_top_m, from_top_m});
       }
       const auto corner = [&](const Station& station, bool foot) {
         const Outlook& at = At(station);

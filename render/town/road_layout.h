@@ -52,6 +52,8 @@ struct Stretch {
   int section;
   std::vector<Band> bands;  // From right to left; never empty.
   std::array<District, 2> district;
+  // It is in a junction of streets with sidewalks, whose corners are paved.
+  bool paved_corners = false;
 
   int OuterBand(Side side) const {
     return side == kRight ? 0 : static_cast<int>(bands.size()) - 1;

@@ -98,7 +98,7 @@ void Scenery::AddStreetLamp(const Pose& pose, double scale) {
   AddLight({.position_m = pose * (scale * kLampHeadM - Vec3(0, 0, 0.1)),
             .direction = glm::normalize(pose.rotation * Vec3(0, 0.12, -1)),
             .intensity_cd = kStreetLampCd * static_cast<float>(scale * scale),
-            .inner_cone_deg = 58,
+            .inner_cone_deg = 50,
             .outer_cone_deg = 84,
             .range_m = 28});
   solids.Add(Square(pose.position_m, 0.25));

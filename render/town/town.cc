@@ -16,7 +16,7 @@ absl::StatusOr<std::shared_ptr<const Scene>> BuildTown(
   RETURN_IF_ERROR(CheckTownSettings(settings));
   TownLedger ledger(kTownLimits);
   RETURN_IF_ERROR(ChargeForMap(map, ledger));
-  ASSIGN_OR_RETURN(const RoadLayout layout,
+  ASSIGN_OR_RETURN(RoadLayout layout,
                    LayOutRoads(map, settings.mesh_tolerance_m, ledger));
   ASSIGN_OR_RETURN(const Pavement pavement, Pavement::Index(layout, ledger));
   ASSIGN_OR_RETURN(const Terrain terrain,
