@@ -106,7 +106,7 @@ void Painter::Disc(Vec2 center, double radius, Ink ink) const {
 void Painter::Stroke(const std::vector<Vec2>& path, double width,
                      Ink ink) const {
   for (size_t i = 1; i < path.size(); ++i) {
-    const Vec2 start = path[i - 1];
+    const Vec2& start = path[i - 1];
     const Vec2 along = path[i] - start;
     const double inverse = 1 / std::max(glm::dot(along, along), 1e-12);
     Fill(BoundsOfPath({start, path[i]}), width / 2, ink, [&](Vec2 at) {

@@ -205,7 +205,7 @@ Model BuildPlateModel(map::SignalKind kind, int speed_limit) {
   return BuildLevels({0}, [&](const Shapes& shapes, int) {
     // A reader's right is the plate's left, -y.
     const auto corner = [&](size_t i) {
-      const Vec2 at_m = outline_m[i];
+      const Vec2& at_m = outline_m[i];
       return Vertex{{kThicknessM, -at_m.x, at_m.y},
                     {1, 0, 0},
                     Vec2f(0.5 + 0.5 * at_m / kHalfCanvasM)};
