@@ -14,6 +14,16 @@ struct Rect {
   bool empty() const { return x0 >= x1 || y0 >= y1; }
 };
 
+// The smallest rectangle around two that are not empty.
+inline Rect Union(const Rect& a, const Rect& b) {
+  return {std::min(a.x0, b.x0), std::min(a.y0, b.y0), std::max(a.x1, b.x1),
+          std::max(a.y1, b.y1)};
+}
+inline Rect Intersection(const Rect& a, const Rect& b) {
+  return {std::max(a.x0, b.x0), std::max(a.y0, b.y0), std::min(a.x1, b.x1),
+          std::min(a.y1, b.y1)};
+}
+
 // An image cut into tiles, numbered row by row.
 struct TileGrid {
   int width, height;

@@ -39,8 +39,9 @@ struct RasterJob {
   // One for each of the first sample positions. What a position sees does not
   // depend on how many there are. An orthographic view leaves `ids` alone.
   std::span<SamplePlanes> samples;
-  SlotTable* slots = nullptr;  // Null if orthographic.
+  SlotTable* slots = nullptr;  // Null if orthographic; else optional.
   int first_draw = 0;          // The number that `slots` gives to draws[0].
+  bool clears = true;  // Off, a perspective view too adds to what a tile holds.
 };
 
 // Draws a whole perspective view, in parallel. Triangles that share an edge

@@ -162,7 +162,7 @@ class TileDrawer {
     if (kOrthographic && !material.casts_shadow) return;
     const int32_t slot = draw.first_slot + index;
     if (meshlets_.Draw(draw, meshlet, slot << kTriangleBits) &&
-        !kOrthographic) {
+        job_.slots != nullptr) {
       job_.slots->Set(
           slot, job_.first_draw + draw_index,
           material.tag == Tag::kUnlabeled ? draw.instance->tag : material.tag,
@@ -189,7 +189,7 @@ void RasterizeTile(const RasterJob& job, const Rect& tile,
     for (const int32_t index : draw_indices) drawer.Draw(index);
   } else {
     TileDrawer<false> drawer(job, tile);
-    drawer.Clear();
+    if (job.clears) drawer.Clear();
     for (const int32_t index : draw_indices) drawer.Draw(index);
   }
 }

@@ -30,7 +30,6 @@ Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
       pose_(pose),
       samples_(MakeSamples(lens.width(), lens.height(), sample_count)) {
   std::vector<View> views;
-  std::vector<size_t> first_draws = {0};
   int32_t slot_count = kFirstDrawSlot;
   for (const LensFace& face : lens.faces()) {
     DrawList list = CollectDraws(
@@ -42,15 +41,12 @@ Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
     } else {
       draws_.insert(draws_.end(), list.draws.begin(), list.draws.end());
     }
-    first_draws.push_back(draws_.size());
+    first_draws_.push_back(draws_.size());
   }
   slots_ = SlotTable(slot_count);
   const auto job = [&](size_t face, std::span<SamplePlanes> samples) {
-    return RasterJob{
-        views[face],
-        std::span(draws_).subspan(first_draws[face],
-                                  first_draws[face + 1] - first_draws[face]),
-        samples, &slots_, static_cast<int>(first_draws[face])};
+    return RasterJob{views[face], draws(face), samples, &slots_,
+                     static_cast<int>(first_draws_[face])};
   };
   if (is_pinhole()) {
     Rasterize(job(0, samples_),

@@ -48,6 +48,11 @@ class Visibility {
   const Plane<float>& nearness() const { return samples_[0].nearness; }
   const SlotTable& slots() const { return slots_; }
   std::span<const Draw> draws() const { return draws_; }
+  // The draws of one of the lens's faces.
+  std::span<const Draw> draws(size_t face) const {
+    return draws().subspan(first_draws_[face],
+                           first_draws_[face + 1] - first_draws_[face]);
+  }
 
   // `id` must be a surface's.
   Hit Lookup(int32_t id) const {
@@ -69,6 +74,7 @@ class Visibility {
   Pose pose_;
   Vec3f eye_from_anchor_m_;
   std::vector<Draw> draws_;  // Of every face.
+  std::vector<size_t> first_draws_ = {0};
   SlotTable slots_;
   std::vector<SamplePlanes> samples_;
 };

@@ -12,8 +12,9 @@
 namespace roadlens::render {
 
 struct Camera {
-  Pose pose;           // In the world.
-  Pose previous_pose;  // One tick ago.
+  Pose pose;            // In the world.
+  Pose previous_pose;   // One tick ago.
+  bool is_new = false;  // If set, it had no pose then, so no flow is valid.
   std::shared_ptr<const Lens> lens;
   Quality quality = Quality::kStandard;
   PostSettings post;

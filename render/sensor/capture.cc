@@ -1,15 +1,47 @@
 #include "render/sensor/capture.h"
 
+#include <optional>
 #include <utility>
 
 #include "render/actors/actors.h"
 #include "render/post/post.h"
 #include "render/raster/visibility.h"
+#include "render/sensor/boxes.h"
+#include "render/sensor/flow.h"
 #include "render/sensor/labels.h"
+#include "render/sensor/normals.h"
+#include "render/sensor/sightings.h"
 #include "render/shade/environment.h"
 #include "render/shade/shade.h"
 
 namespace roadlens::render {
+namespace {
+
+// Returns the exposure used.
+double Photograph(const Visibility& visibility, const Environment& environment,
+                  const Camera& camera, std::span<uint8_t> rgb) {
+  const Snapshot& snapshot = environment.snapshot;
+  std::optional<MotionPlanes> motion;
+  if (BlursMotion(camera.post, camera.quality))
+    motion = MakeMotionPlanes(visibility, camera, snapshot);
+  const Vec3 moved_m = camera.pose.position_m - camera.previous_pose.position_m;
+  ShadedImage image = Shade(visibility, environment, camera.quality);
+  return Develop({.lens = *camera.lens,
+                  .pose = camera.pose,
+                  .range_m = image.range_m,
+                  .motion = motion ? &*motion : nullptr,
+                  .step_s = snapshot.step_s,
+                  .time_s = snapshot.time_s,
+                  .weather = snapshot.weather,
+                  .velocity_m_per_s =
+                      snapshot.step_s > 0 ? moved_m / snapshot.step_s : Vec3(0),
+                  .quality = camera.quality,
+                  .previous_ev100 = camera.previous_ev100,
+                  .since_previous_s = camera.since_previous_s},
+                 camera.post, image.luminance_nits, rgb);
+}
+
+}  // namespace
 
 Stage::Stage(std::shared_ptr<const Scene> town)
     : town_(std::move(town)), shadows_(std::make_unique<ShadowCache>()) {}
@@ -33,29 +65,30 @@ Frame::~Frame() = default;
 ShotInfo Frame::Render(const Camera& camera, const ShotBuffers& buffers) const {
   const Environment& environment = shared_->environment;
   const LabelImages labels{buffers.tags, buffers.instances, buffers.depth_m,
-                           camera.depth_along_ray};
+                           camera.depth_along_ray, buffers.valid};
+  const bool counts = buffers.boxes || !buffers.instances.empty();
+  SightingCounter counter;
   const Visibility visibility(
       environment.scenes, *camera.lens, camera.pose,
       buffers.rgb.empty() ? 1 : SampleCount(camera.quality),
       [&](const Visibility& seen, const Rect& tile) {
         WriteLabels(seen, tile, labels);
+        if (counts) counter.AddTile(seen, tile);
+        if (!buffers.normals.empty()) WriteNormals(seen, tile, buffers.normals);
       });
   ShotInfo info;
-  if (!buffers.rgb.empty()) {
-    const Snapshot& snapshot = environment.snapshot;
-    ShadedImage image = Shade(visibility, environment, camera.quality);
-    info.exposure_ev100 =
-        Develop({.lens = *camera.lens,
-                 .pose = camera.pose,
-                 .range_m = image.range_m,
-                 .step_s = snapshot.step_s,
-                 .time_s = snapshot.time_s,
-                 .weather = snapshot.weather,
-                 .quality = camera.quality,
-                 .previous_ev100 = camera.previous_ev100,
-                 .since_previous_s = camera.since_previous_s},
-                camera.post, image.luminance_nits, buffers.rgb);
+  const std::vector<Sighting> sightings = counter.Finish();
+  if (buffers.boxes)
+    info.boxes = MeasureBoxes(visibility, environment, sightings);
+  if (!buffers.instances.empty())
+    info.scenery = ListScenery(environment, sightings);
+  if (!buffers.flow_px.empty() || !buffers.flow_valid.empty()) {
+    WriteFlow(visibility, camera, environment.snapshot, buffers.flow_px,
+              buffers.flow_valid);
   }
+  if (!buffers.rgb.empty())
+    info.exposure_ev100 =
+        Photograph(visibility, environment, camera, buffers.rgb);
   return info;
 }
 

@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "core/snapshot.h"
 #include "render/scene/scene.h"
 #include "render/sensor/camera.h"
+#include "render/sensor/ground_truth.h"
 
 namespace roadlens::render {
 
@@ -35,10 +37,23 @@ struct ShotBuffers {
   std::span<uint8_t> tags;
   std::span<float> depth_m;  // The sky is 1000.
   std::span<uint32_t> instances;
+  std::span<uint8_t> valid;  // 1 inside the lens, 0 outside it.
+  // Three values a pixel: the unit normal of its triangle, on the camera's
+  // side, in the optical frame. Zero where there is no surface.
+  std::span<float> normals;
+  // Two values a pixel: where its point is, less where it was one tick ago.
+  std::span<float> flow_px;
+  // 1 where the pixel shows a surface that existed one tick ago, in a direction
+  // that the lens could project; else 0.
+  std::span<uint8_t> flow_valid;
+  bool boxes = false;  // Whether to fill ShotInfo::boxes.
 };
 
 struct ShotInfo {
-  double exposure_ev100 = 0;  // If RGB was rendered.
+  double exposure_ev100 = 0;     // If RGB was rendered.
+  std::vector<ObjectBox> boxes;  // By id.
+  // The scenery ids in the instance image, if that was rendered; by id.
+  std::vector<ObjectLabel> scenery;
 };
 
 // One snapshot on a stage, ready for any number of cameras, which share its

@@ -8,7 +8,7 @@
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 #include <hwy/highway.h>
 
-#include "render/image/simd-inl.h"
+#include "render/sensor/slots-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
@@ -25,13 +25,6 @@ HWY_INLINE void WriteRow(T* row, int count, Write write) {
     write(i, rest.data());
     std::memcpy(row + i, rest.data(), (count - i) * sizeof(T));
   }
-}
-
-HWY_INLINE I LookUp(const int32_t* column, const int32_t* ids) {
-  const I slots = hn::ShiftRight<kTriangleBits>(Load(ids));
-  const int32_t first = ids[0] >> kTriangleBits;
-  return All(Equal(slots, SplatInt(first))) ? SplatInt(column[first])
-                                            : Gather(column, slots);
 }
 
 void WriteDepthRow(const Visibility& visibility, const Rect& tile, int y,
@@ -79,6 +72,15 @@ void WriteLabels(const Visibility& visibility, const Rect& tile,
                  Store(LookUp(objects, ids + i),
                        reinterpret_cast<int32_t*>(to));
                });
+    }
+    if (!images.valid.empty()) {
+      WriteRow(
+          &images.valid[at], tile.width(), [&](int i, uint8_t* to) HWY_ATTR {
+            const M outside = Equal(Load(ids + i), SplatInt(kOutsideLensId));
+            hn::StoreU(
+                hn::DemoteTo(bytes, Select(outside, SplatInt(0), SplatInt(1))),
+                bytes, to);
+          });
     }
     if (!images.depth_m.empty())
       WriteDepthRow(visibility, tile, y, images.depth_along_ray,

@@ -15,6 +15,7 @@ struct LabelImages {
   std::span<uint32_t> instances;
   std::span<float> depth_m;  // kFarM where there is no surface, or beyond it.
   bool depth_along_ray = false;
+  std::span<uint8_t> valid;  // 1 inside the lens, else 0.
 };
 
 // Writes `tile` of each image from the pixel centres of `visibility`.
