@@ -42,9 +42,12 @@ void StandOnGround(const map::Map& map, const Tick& tick,
   }
 }
 
-void WarnOfBuriedActors(const map::Map& map, const Snapshot& snapshot,
+void WarnOfBuriedActors(const map::Map& map, const Tick& tick,
+                        const Snapshot& after,
                         std::vector<std::string>& warnings) {
-  for (const ActorState& actor : snapshot.actors) {
+  for (const Actor& given : tick.actors) {
+    if (given.on_ground) continue;
+    const ActorState& actor = *FindActor(after, given.id);
     const Vec3 foot_m = FootM(actor);
     // On a flat map this spares nearly every search.
     if (foot_m.z + kBuriedDepthM >= map.bounds_m().max.z) continue;

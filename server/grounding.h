@@ -17,8 +17,10 @@ namespace roadlens::server {
 void StandOnGround(const map::Map& map, const Tick& tick,
                    const Snapshot& before, Snapshot& after);
 
-// Appends a line for each actor that is well below the lane that it is on.
-void WarnOfBuriedActors(const map::Map& map, const Snapshot& snapshot,
+// Appends a line for each of the tick's other actors that is well below the
+// lane that it is on.
+void WarnOfBuriedActors(const map::Map& map, const Tick& tick,
+                        const Snapshot& after,
                         std::vector<std::string>& warnings);
 
 }  // namespace roadlens::server

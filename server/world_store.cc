@@ -53,7 +53,7 @@ absl::StatusOr<Advanced> World::Update(const Tick& tick) {
   }
   state_ = next.state;
   lock.unlock();
-  WarnOfBuriedActors(map, *next.state.snapshot, next.notes);
+  WarnOfBuriedActors(map, tick, *next.state.snapshot, next.notes);
   return next;
 }
 
