@@ -72,7 +72,7 @@ def wrong_includes(root: Path, file: Path) -> Iterator[str]:
         return
     for name in included_names(file):
         parts = name.split("/")
-        provider = PROVIDERS.get(parts[0], parts[0])
+        provider = PROVIDERS.get(parts[0], parts[0] if len(parts) > 1 else "the standard library")
         if ".." in parts:
             yield f"{place}: includes {name}; expected a path from the project's root"
         elif provider not in {*MAY_USE, "proto", "tests"}:

@@ -21,6 +21,7 @@ def write(path, text):
     [
         ("map", "core/pose.h", True),
         ("core", "map/map.h", False),
+        ("core", "map", True),
         ("map", "grpcpp/grpcpp.h", False),
         ("map", "../server/store.h", False),
         ("server", "roadlens/v1/world.pb.h", True),
