@@ -145,7 +145,8 @@ absl::StatusOr<ActorState> ResolveActor(const Actor& actor,
           actor.box_center_m.value_or(Vec3(0, 0, walker ? 0 : extent_m.z)),
       .box_extent_m = extent_m,
       .color_srgb = ParseColor(actor.color),
-      .light_state = actor.light_state};
+      .light_state = actor.light_state,
+      .is_new = true};
 }
 
 }  // namespace roadlens

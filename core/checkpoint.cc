@@ -28,9 +28,11 @@ class Writer {
   void operator()(const Values&... values) {
     (bytes_.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
   }
+  void Flag(bool flag) { (*this)(static_cast<uint8_t>(flag)); }
   template <typename T>
   void Optional(const std::optional<T>& maybe) {
-    (*this)(static_cast<uint8_t>(maybe.has_value()), maybe.value_or(0));
+    Flag(maybe.has_value());
+    (*this)(maybe.value_or(0));
   }
   template <typename T>
   void Size(const std::vector<T>& list) {
@@ -50,12 +52,18 @@ class Reader {
   void operator()(Values&... values) {
     (Read(&values, sizeof values), ...);
   }
+  void Flag(bool& flag) {
+    uint8_t byte = 0;
+    (*this)(byte);
+    flag = byte != 0;
+  }
   template <typename T>
   void Optional(std::optional<T>& maybe) {
-    uint8_t present = 0;
+    bool present = false;
     T value = 0;
-    (*this)(present, value);
-    if (present != 0) maybe = value;
+    Flag(present);
+    (*this)(value);
+    if (present) maybe = value;
   }
   template <typename T>
   void Size(std::vector<T>& list) {
@@ -89,6 +97,7 @@ void CopyFields(auto& copy, auto& tick_digest, auto& snapshot, auto& signals) {
          actor.gait, actor.previous_gait);
     copy.Optional(actor.color_srgb);
     copy.Optional(actor.light_state);
+    copy.Flag(actor.is_new);
   }
   copy.Size(signals);
   for (auto& signal : signals) copy(signal);

@@ -61,6 +61,7 @@ struct ActorState {
   std::optional<uint32_t> light_state;
   Gait gait;
   Gait previous_gait;
+  bool is_new = false;  // New or teleported: it has no pose one tick ago.
 };
 
 // Everything about a world at one tick that pixels depend on. Immutable once

@@ -103,6 +103,7 @@ void CarryHistory(const Actor& actor, const ActorState& before, double step_s,
     now.gait = AdvanceGait(before.gait, WalkingSpeedMps(actor, before, step_s),
                            step_s);
   }
+  now.is_new = actor.teleported;
   now.previous_pose = actor.teleported ? now.pose : before.pose;
   now.previous_gait = actor.teleported ? now.gait : before.gait;
 }

@@ -49,7 +49,8 @@ class Canvas {
                    {.rgb = rgb_,
                     .tags = labels_.tags,
                     .depth_m = labels_.depth_m,
-                    .instances = instances_});
+                    .instances = instances_,
+                    .boxes = (job_.outputs & kBoxes) != 0});
     }
   }
   const Labels& labels() const { return labels_; }
@@ -173,7 +174,8 @@ void RunStart(const Course& course) {
   PrintRow("town", course.town_times);
   PrintRow("first RGB frame", course.first_frame_times);
   PrintRow("total",
-           course.map_times + course.town_times + course.first_frame_times);
+           course.map_times + course.town_times + course.first_frame_times,
+           "goal: about 300 for Town10HD on two cores");
 }
 
 void RunVisibility(const Course& course) {

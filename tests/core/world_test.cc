@@ -61,6 +61,8 @@ TEST(WorldTest, ActorsAreSortedAndAnAbsentOneIsDestroyed) {
       sim.Send({.frame = 2, .actors = {Car(2, 5), Car(7, 5)}});
   EXPECT_EQ(FindActor(back, 2)->previous_pose.position_m.x, 5);
   EXPECT_EQ(FindActor(back, 7)->previous_pose.position_m.x, 0);
+  EXPECT_TRUE(FindActor(back, 2)->is_new);
+  EXPECT_FALSE(FindActor(back, 7)->is_new);
 }
 
 TEST(WorldTest, WeatherAndSignalsStayUntilChanged) {
@@ -124,7 +126,9 @@ TEST(WorldTest, ATeleportedActorHasNoMotion) {
   sim.Step(0, Car(1));
   Actor car = Car(1, 50);
   car.teleported = true;
-  EXPECT_EQ(sim.Step(1, car).previous_pose.position_m.x, 50);
+  const ActorState state = sim.Step(1, car);
+  EXPECT_EQ(state.previous_pose.position_m.x, 50);
+  EXPECT_TRUE(state.is_new);
 }
 
 TEST(WorldTest, BadValuesAreNamed) {
@@ -278,9 +282,9 @@ bool SameActor(const ActorState& a, const ActorState& b) {
   const auto fields = [](const ActorState& actor) {
     // Stops compiling if ActorState gains a field that checkpoints might miss.
     const auto& [id, kind, tag, pose, last_pose, center, extent, color, lights,
-                 gait, last_gait] = actor;
+                 gait, last_gait, is_new] = actor;
     return std::tuple(id, kind, tag, pose, last_pose, center, extent, color,
-                      lights, gait, last_gait);
+                      lights, gait, last_gait, is_new);
   };
   return fields(a) == fields(b);
 }
