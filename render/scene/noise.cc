@@ -30,18 +30,21 @@ std::vector<float> MakeCloudTable() {
     for (int i = 0; i < kCloudSize * kCloudSize; ++i) {
       const glm::ivec2 texel(i % kCloudSize, i / kCloudSize);
       // Octaves are shifted so that their lattices do not line up.
-      const Vec2 at = (Vec2(texel) / double{kCloudSize} + weight) *
-                      static_cast<double>(cells);
-      table[i] += static_cast<float>(weight * ValueNoise(at, [&](int x, int y) {
-                                       return CellValue(x & (cells - 1),
-                                                        y & (cells - 1), cells);
-                                     }));
+      const Vec2 uv = Vec2(texel) / double{kCloudSize} + weight;
+      table[i] += static_cast<float>(weight) * Blotches(uv, cells, cells);
     }
   }
   return table;
 }
 
 }  // namespace
+
+float Blotches(Vec2f uv, int cells, uint32_t seed) {
+  return static_cast<float>(
+      ValueNoise(Vec2(uv) * static_cast<double>(cells), [&](int x, int y) {
+        return CellValue(x & (cells - 1), y & (cells - 1), seed);
+      }));
+}
 
 float Clouds(Vec2f uv) {
   static const auto& table = *new std::vector<float>(MakeCloudTable());

@@ -24,6 +24,10 @@ inline float Grain(Vec2f uv, float cells, uint32_t seed) {
          1;
 }
 
+// Smooth noise in [-1, 1] on `cells` squares per unit of `uv`, which is not
+// negative. It repeats once per unit; `cells` is a power of two.
+float Blotches(Vec2f uv, int cells, uint32_t seed);
+
 // Fractal noise, mostly in [-1, 1], that repeats once per unit. Its largest
 // features are a quarter of a unit across. `uv` is above -16.
 float Clouds(Vec2f uv);

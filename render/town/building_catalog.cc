@@ -49,7 +49,7 @@ constexpr std::array<Pattern, kBuildingKindCount> kPatterns = {{
      {kPlaster, kRedBrick, kBuffBrick, kPlaster, kPanel, kRedBrick,
       kCurtainWall},
      {kFlat, kFlat, kFlat, kMansard}},
-    {7,
+    {14,
      {3, 6},
      {3, 4},
      {1, 2},

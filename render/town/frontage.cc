@@ -9,11 +9,13 @@ namespace {
 Kerbside KerbsideAt(const Site& site, const Span& span, const Station& station,
                     Side side) {
   const Stretch& stretch = site.layout.StretchOf(span);
-  Kerbside at{.edge_m = station.Edge(side),
-              .kerb_m = station.Edge(side),
-              .out = station.Outward(side),
-              .district = stretch.district[side],
-              .in_tunnel = span.in_tunnel};
+  Kerbside at{
+      .edge_m = station.Edge(side),
+      .kerb_m = station.Edge(side),
+      .out = station.Outward(side),
+      .road_m = glm::distance(station.Edge(kRight), station.Edge(kLeft)),
+      .district = stretch.district[side],
+      .in_tunnel = span.in_tunnel};
   at.on_ground =
       !span.in_tunnel && at.edge_m.z - site.terrain.HeightAt(at.edge_m) < 1.5;
   int band = stretch.OuterBand(side, kCarriageway | kSidewalk);

@@ -14,6 +14,7 @@ struct Kerbside {
   Vec3 edge_m;            // The outer edge of the road, verges included.
   Vec3 kerb_m;  // The sidewalk's inner edge, or else the asphalt's outer one.
   Vec2 out;     // A unit vector.
+  double road_m = 0;  // The width from edge to edge.
   double sidewalk_m = 0;
   double parking_m = 0;  // The width of the lanes to park on, inside the kerb.
   District district = District::kRural;

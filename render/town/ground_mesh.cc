@@ -10,8 +10,9 @@ namespace roadlens::render {
 
 Vertex GroundMesh::Grass(const Vec3& point_m, Vec3f normal) const {
   return At(point_m, normal,
-            {0.88 + 0.12 * Landscape(point_m, 170, 1),
-             0.93 + 0.07 * Landscape(point_m, 230, 2), 0.9});
+            Vec3f(0.88 + 0.16 * Landscape(point_m, 170, 1),
+                  0.88 + 0.1 * Landscape(point_m, 230, 2), 0.9) /
+                kGrassGain);
 }
 
 void AddGround(int count, absl::FunctionRef<Vec3(int chunk)> origin_m,

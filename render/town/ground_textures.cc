@@ -117,7 +117,8 @@ float Repairs(Vec2f uv) {
                       Vec2f(0.45F + pick(17), 0.7F + 3 * pick(18));
   const float outside_m = std::max(out_m.x, out_m.y);
   return outside_m > 0        ? 1
-         : outside_m > -0.07F ? 0.66F : 0.7F + 0.2F * pick(19);
+         : outside_m > -0.07F ? 0.66F
+                              : 0.7F + 0.2F * pick(19);
 }
 
 }  // namespace
@@ -143,7 +144,8 @@ SurfaceMaps SlabMaps(int size) {
     const float rim = glm::smoothstep(0.0F, 0.02F, slab.joint_distance);
     const float grit = Grain(uv, 512, 4);
     const float spot = Grain(uv, 128, 7) > 0.996F ? 0.6F : 1;
-    const float gain = (1 + 0.12F * slab.shade + 0.1F * grit + 0.13F * Clouds(uv * 2.0F + slab.hue)) *
+    const float gain = (1 + 0.12F * slab.shade + 0.1F * grit +
+                        0.13F * Clouds(uv * 2.0F + slab.hue)) *
                        (0.42F + 0.5F * face + 0.08F * rim) * spot;
     return SurfacePoint{
         .color = Vec3f(0.285F, 0.27F, 0.245F + 0.008F * slab.hue) * gain,
@@ -177,14 +179,13 @@ TexturePtr KerbTexture(int size) {
 
 TexturePtr GrassTexture(int size) {
   return MakeColor(size, [](Vec2f uv) {
-    const float tufts = Clouds(uv * 6.0F);
+    const float tufts = Blotches(uv, 64, 25);
     const float blades = Grain(uv, 512, 10);
     const float straw = glm::smoothstep(
-        0.1F, 1.3F,
-        0.6F * Clouds(uv * 2.0F + 0.3F) + 0.7F * Grain(uv, 256, 11));
+        0.1F, 1.3F, 0.5F * Blotches(uv, 32, 26) + 0.8F * Grain(uv, 256, 11));
     return glm::mix(Vec3f(0.078F, 0.112F, 0.036F), Vec3f(0.19F, 0.18F, 0.075F),
                     straw) *
-           (1 + 0.3F * tufts + 0.35F * blades);
+           (1 + 0.28F * tufts + 0.35F * blades);
   });
 }
 
@@ -192,7 +193,8 @@ TexturePtr WornPaintTexture(int size) {
   return MakeColor(size, [](Vec2f uv) {
     const float grit = Grain(uv, 256, 12);
     const float wear = glm::smoothstep(
-        0.1F, 1.2F, 0.55F * Clouds(uv) + 0.55F * Clouds(uv * 5.0F) + 0.45F * grit);
+        0.1F, 1.2F,
+        0.55F * Clouds(uv) + 0.55F * Clouds(uv * 5.0F) + 0.45F * grit);
     return Vec3f(glm::mix(0.88F + 0.1F * grit, 0.25F, wear));
   });
 }
@@ -204,8 +206,8 @@ TexturePtr RoadWearTexture(int size) {
     const float tar = cracked > 0 ? cracked * Cracks(uv, 7, 0.02F) : 0;
     const float oil = glm::smoothstep(0.65F, 1.1F, Clouds(uv * 4.0F + 0.7F));
     return Vec3f(1 + 0.012F * age, 1, 1 - 0.02F * age) *
-           (1 + 0.15F * age + 0.09F * Clouds({uv.x * 8, uv.y})) * (1 - 0.45F * tar) *
-           (1 - 0.25F * oil) * Repairs(uv);
+           (1 + 0.15F * age + 0.09F * Clouds({uv.x * 8, uv.y})) *
+           (1 - 0.45F * tar) * (1 - 0.25F * oil) * Repairs(uv);
   });
 }
 
@@ -219,10 +221,12 @@ TexturePtr StainTexture(int size) {
 
 TexturePtr MeadowTexture(int size) {
   return MakeVariation(size, [](Vec2f uv) {
-    const float dry = glm::smoothstep(
-        -0.5F, 0.9F, 0.35F * Clouds(uv) + 0.8F * Clouds(uv * 3.0F + 0.2F));
+    const float dry =
+        glm::smoothstep(-0.5F, 0.9F,
+                        0.45F * Clouds(uv) + 0.4F * Blotches(uv, 32, 27) +
+                            0.35F * Blotches(uv, 128, 28));
     return glm::mix(Vec3f(0.9F, 0.95F, 0.9F), Vec3f(1.45F, 1.16F, 1.3F), dry) *
-           (1 + 0.16F * Clouds(uv * 4.0F + 0.6F));
+           (1 + 0.12F * Blotches(uv, 64, 29) + 0.1F * Grain(uv, 256, 30));
   });
 }
 

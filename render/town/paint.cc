@@ -41,8 +41,11 @@ void Fill(const Decal& decal, const Polygon& area, const Slope& slope,
   // Where two colours cross, white is on top.
   if (!paint || decal.color != map::MarkColor::kWhite) lift_m -= kLiftM / 4;
   const auto corner = [&](size_t i) {
-    return mesh.At({area[i], slope.HeightAt(area[i]) + lift_m}, slope.Normal(),
-                   paint ? Reflectance(decal.color) : Vec3f(0.9F));
+    return mesh.At(
+        {area[i], slope.HeightAt(area[i]) + lift_m}, slope.Normal(),
+        paint
+            ? decal.shade * Reflectance(decal.color)
+            : Vec3f(decal.kind == Decal::Kind::kGrass ? 1 / kGrassGain : 0.9F));
   };
   for (size_t i = 2; i < area.size(); ++i) {
     mesh.mesh().AddTriangle(paint ? palette.paint
@@ -96,7 +99,8 @@ void DrawLine(const Site& site, const Span& span, Border border,
                   point(start_m, 1)},
                  point((start_m + end_m) / 2, 0).z,
                  line.color,
-                 kind},
+                 kind,
+                 Daylight(*site.layout.StretchOf(span).road, start_m)},
                 &mesh == &meshes.near ? Fit::kClose : Fit::kLoose, mesh);
         };
         if (line.gap_m <= 0) return dash(from.s_m, to.s_m);
@@ -125,7 +129,8 @@ void DrawKerbMark(const Site& site, const Span& span, Border border,
                                         stretch.bands[border.band].paving;
   const double x_m = inward ? -0.2 : 0;
   const bool divides = pavings == kTrafficLane && stretch.road->junction < 0;
-  if (!divides && !IsClear(site, span, border, x_m + 0.02, x_m + 0.18,
+  if (!divides &&
+      !IsClear(site, span, border, x_m + 0.02, x_m + 0.18,
                outermost ? kCarriageway | kSidewalk : kTrafficLane)) {
     return;
   }

@@ -18,6 +18,7 @@ struct Decal {
   double z_m = 0;
   map::MarkColor color = map::MarkColor::kWhite;
   Kind kind = Kind::kPaint;
+  Vec3f shade{1};
 };
 
 enum class Fit : uint8_t {

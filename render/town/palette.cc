@@ -77,6 +77,12 @@ void AddGround(const Textures& t, Palette& p) {
   p.asphalt = Paved("road", Tag::kRoad, 0.9F, t.asphalt, t.road_wear, 0.125F);
   p.lane = Paved("road", Tag::kRoad, 0.9F, {t.lane, t.asphalt.relief},
                  t.road_wear, 0.125F);
+  // Neither rain nor the sheen of the sky gets in.
+  p.tunnel_lane = Share({.name = "road",
+                         .tag = Tag::kRoad,
+                         .roughness = 1,
+                         .albedo = t.lane,
+                         .casts_shadow = false});
   p.gutter = Paved("gutter", Tag::kRoad, 0.85F, {t.kerb}, t.stains, 0.375F);
   p.slabs = Paved("sidewalk", Tag::kSidewalk, 0.9F, t.slabs, t.stains, 0.1875F);
   p.pavers =
@@ -85,6 +91,7 @@ void AddGround(const Textures& t, Palette& p) {
   p.paint = Paved("paint", Tag::kRoadLine, 0.55F, {t.paint}, t.stains, 0.1875F);
   p.grass = Share({.name = "grass",
                    .tag = Tag::kTerrain,
+                   .base_color = Vec3f(kGrassGain),
                    .roughness = 1,
                    .albedo = t.grass,
                    .variation = t.meadow,
@@ -97,7 +104,8 @@ void AddStructures(const Textures& t, Palette& p) {
   const auto concrete = [&](std::string name, Tag tag) {
     return Share({.name = std::move(name),
                   .tag = tag,
-                  .roughness = 1, .albedo = t.concrete,
+                  .roughness = 1,
+                  .albedo = t.concrete,
                   .variation = t.stains,
                   .wetting = Wetting::kDarkens});
   };
@@ -108,7 +116,8 @@ void AddStructures(const Textures& t, Palette& p) {
   p.concrete = concrete("concrete", Tag::kUnlabeled);
   p.guard_rail = Share({.name = "guard_rail",
                         .tag = Tag::kGuardRail,
-                        .roughness = 0.65F, .metallic = 0.3F,
+                        .roughness = 0.65F,
+                        .metallic = 0.3F,
                         .double_sided = true});
   p.metal = Share({.name = "painted_metal", .roughness = 0.45F});
   const auto lens = [](std::string name, Glow glow) {
@@ -129,7 +138,8 @@ void AddPlants(const Textures& t, Palette& p) {
   for (size_t i = 0; i < p.foliage.size(); ++i) {
     p.foliage[i] = Share({.name = "foliage",
                           .tint = kMainTint,
-                          .roughness = 1, .translucency = 0.3F,
+                          .roughness = 1,
+                          .translucency = 0.3F,
                           .albedo = t.foliage[i],
                           .cutout = true,
                           .double_sided = true});
@@ -151,7 +161,8 @@ void AddBuildings(const Textures& t, Palette& p) {
          .window_cells = Vec2f(kFacadeCells)});
     p.blank_walls[i] = Share({.name = std::string("blank_wall.") + kNames[i],
                               .tint = kMainTint,
-                              .roughness = 1, .albedo = t.blank_walls[i],
+                              .roughness = 1,
+                              .albedo = t.blank_walls[i],
                               .variation = t.stains,
                               .variation_scale = 0.125F});
   }

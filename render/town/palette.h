@@ -12,6 +12,9 @@ namespace roadlens::render {
 inline constexpr int kMainTint = 0;    // Walls and leaves.
 inline constexpr int kAccentTint = 1;  // Awnings and doors.
 
+// Grass is this much brighter than its texture, so that vertex colours can turn
+// it into soil or corn.
+inline constexpr float kGrassGain = 2.5F;
 inline constexpr Vec3f kWallGrey(0.2F, 0.195F, 0.18F);
 inline constexpr Vec3f kBarrierGrey(0.42F, 0.41F, 0.38F);
 
@@ -22,7 +25,8 @@ struct Palette {
   static const Palette& Get(int texture_size);
 
   // Ground: one unit of uv is kGroundTileM.
-  MaterialPtr asphalt, lane, gutter, slabs, pavers, kerb, grass, paint;
+  MaterialPtr asphalt, lane, tunnel_lane, gutter, slabs, pavers, kerb, grass,
+      paint;
   // One unit of uv is a metre, and vertex colours give the reflectance.
   MaterialPtr wall, bridge, guard_rail, median_barrier, kerbstone;
   // The same, but with the tag of their instance.

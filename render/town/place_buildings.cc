@@ -52,6 +52,7 @@ class Developer {
 
   // Row 0 lines the road, and the others stand behind it.
   void BuildRow(const Frontage& frontage, int row, Random random) {
+    int last_design = -1;
     for (double at_m = 0; at_m < frontage.length_m() - 2;) {
       const Kerbside start = frontage.At(at_m);
       const Lot lot = Zone(start, row, random);
@@ -64,7 +65,10 @@ class Developer {
       double width_m = 0;
       for (int index = random.Below(DesignCount(lot.kind)); width_m == 0;
            index /= 4) {
-        width_m = TryLot(frontage, start, lot, index, random);
+        // Neighbours are never twins.
+        const int design = index + (index == last_design);
+        width_m = TryLot(frontage, start, lot, design, random);
+        if (width_m > 0) last_design = design;
         if (index == 0 || row > 0) break;
       }
       at_m += width_m > 0 ? width_m + lot.gap_m : row == 0 ? 1.5 : 8;
@@ -114,16 +118,20 @@ class Developer {
     const double wealth = Landscape(at.edge_m, 130, site_.settings.seed + 3);
     const double garden_m = random.Uniform(5, 8);
     const double gap_m = random.Uniform(4, 9);
-    const bool tower = random.Chance(0.1 + 0.15 * wealth + 0.08 * row);
+    // Buildings rise with the width of their street.
+    const double stature = wealth + (at.road_m < 20 ? -0.35 : 0.35);
+    const bool tower = random.Chance(0.03 + 0.16 * stature + 0.05 * row);
     const Lot house{BuildingKind::kHouse, garden_m + 27 * row, gap_m};
     switch (at.district) {
       case District::kDowntown:
         if (row > 0) {
           return {tower ? BuildingKind::kTower : BuildingKind::kFlats,
-                  27.0 * row - 4, gap_m / 2};
+                  27.0 * row - 4, gap_m / 2, 0.8 + 0.4 * stature};
         }
         // A narrow sidewalk gets a forecourt, with room for trees.
-        return {tower ? BuildingKind::kTower : BuildingKind::kTerrace,
+        return {tower                          ? BuildingKind::kTower
+                : random.Chance(0.3 - stature) ? BuildingKind::kLowShop
+                                               : BuildingKind::kTerrace,
                 std::max(5 - at.sidewalk_m, 0.0) + random.Uniform(0.25, 0.6),
                 0};
       case District::kStreet:
@@ -169,7 +177,7 @@ class Developer {
       if (lot.kind == BuildingKind::kHouse && lot.setback_m < 12) {
         PlantGarden(UprightPose(front_m, RightOf(out)), lot.setback_m + extra_m,
                     random);
-      } else if (lot.kind == BuildingKind::kLowShop) {
+      } else if (start.district == District::kStreet && lot.setback_m < 4) {
         Pave(UprightPose(front_m, RightOf(out)), width_m,
              lot.setback_m + extra_m);
       }

@@ -53,8 +53,9 @@ void LightTunnels(Scenery& scenery) {
     const Vec3 at_m = span.Middle() + Vec3(0, 0, kTunnelHeightM - 0.15);
     scenery.Add(Fixture::kTunnelLamp, Tag::kStatic,
                 UprightPose(at_m, first.left));
+    // As bright as it takes to show on surfaces that Daylight has darkened.
     scenery.AddLight({.position_m = at_m - Vec3(0, 0, 0.2),
-                      .intensity_cd = {5200, 4000, 2400},
+                      .intensity_cd = {150'000, 140'000, 110'000},
                       .inner_cone_deg = 65,
                       .outer_cone_deg = 88,
                       .range_m = 20,

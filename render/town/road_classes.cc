@@ -123,23 +123,25 @@ bool FasterThan(const map::Road& road, double speed_mps) {
 
 bool LooksLikeMotorway(const map::Road& road) {
   if (HasType(road, "motorway")) return true;
-  if (HasSidewalk(road)) return false;
+  if (road.junction >= 0 || HasSidewalk(road)) return false;
   std::array<int, 2> traffic_lanes{};
   bool ramp = false;
-  for (const map::Lane& lane : road.sections.front().lanes) { traffic_lanes[lane.id > 0] += CarriesTraffic(lane);
+  for (const map::Lane& lane : road.sections.front().lanes) {
+    traffic_lanes[lane.id > 0] += CarriesTraffic(lane);
     ramp |= (lane.type & (map::kLaneOnRamp | map::kLaneOffRamp |
                           map::kLaneEntry | map::kLaneExit)) != 0;
   }
   const int abreast = std::ranges::max(traffic_lanes);
-  return ramp || abreast >= 3 || (abreast >= 2 && FasterThan(road, kMotorwaySpeedMps));
+  return ramp || abreast >= 3 ||
+         (abreast >= 2 && FasterThan(road, kMotorwaySpeedMps));
 }
 
-// Whether `road` is in a junction, and joins a road that passes `test`.
-bool Joins(const map::Map& map, const map::Road& road, bool test(const map::Road&)) {
-  return road.junction >= 0 && std::ranges::any_of(
-      std::array{road.predecessor.road, road.successor.road}, [&](int other) {
-        return other >= 0 && test(map.roads()[other]);
-      });
+// Whether either end of `road` joins a road that passes `test`.
+bool Joins(const map::Map& map, const map::Road& road,
+           bool test(const map::Road&)) {
+  return std::ranges::any_of(
+      std::array{road.predecessor.road, road.successor.road},
+      [&](int other) { return other >= 0 && test(map.roads()[other]); });
 }
 
 District DistrictOf(const Stretch& stretch, Side side) {
@@ -152,7 +154,9 @@ District DistrictOf(const Stretch& stretch, Side side) {
                : District::kStreet;
   }
   const map::Road& road = *stretch.road;
-  return (HasType(road, "town") || HasType(road, "lowspeed")) && !FasterThan(road, kTownSpeedMps) ? District::kSuburb
+  return (HasType(road, "town") || HasType(road, "lowspeed")) &&
+                 !FasterThan(road, kTownSpeedMps)
+             ? District::kSuburb
              : District::kRural;
 }
 
@@ -169,7 +173,9 @@ int Stretch::OuterBand(Side side, uint8_t pavings) const {
 std::vector<Stretch> ClassifyStretches(const map::Map& map) {
   std::vector<Stretch> stretches;
   for (const map::Road& road : map.roads()) {
-    const bool motorway = road.junction < 0 ? LooksLikeMotorway(road) : Joins(map, road, LooksLikeMotorway);
+    const bool motorway =
+        LooksLikeMotorway(road) ||
+        (!HasSidewalk(road) && Joins(map, road, LooksLikeMotorway));
     for (int index = 0; index < std::ssize(road.sections); ++index) {
       const map::Section& section = road.sections[index];
       Stretch stretch{&road, index, BandsOf(road, section)};
@@ -178,7 +184,8 @@ std::vector<Stretch> ClassifyStretches(const map::Map& map) {
         stretch.district[side] =
             motorway ? District::kMotorway : DistrictOf(stretch, side);
       }
-      stretch.paved_corners = !motorway && Joins(map, road, HasSidewalk);
+      stretch.paved_corners =
+          road.junction >= 0 && !motorway && Joins(map, road, HasSidewalk);
       stretches.push_back(std::move(stretch));
     }
   }

@@ -133,7 +133,8 @@ class Flank {
   // Returns whether there is room for it.
   bool PlanBank(double scale, bool may_pave) {
     const bool paved =
-        may_pave && (stretch_.district[edge_.side] == District::kDowntown || (stretch_.paved_corners && (paving_ & kCarriageway) != 0));
+        may_pave && (stretch_.district[edge_.side] == District::kDowntown ||
+                     (stretch_.paved_corners && (paving_ & kCarriageway) != 0));
     for (size_t i = 0; i < outlooks_.size(); ++i) {
       Outlook& at = outlooks_[i];
       const Station& station = span_.stations[i];
@@ -165,9 +166,10 @@ class Flank {
       const Vec3 from_top_m = edge_.At(from, At(from).apron_m);
       const Vec3 to_top_m = edge_.At(to, At(to).apron_m);
       if (At(from).apron_m.y != 0) {
-        mesh.Lay(
-            site_.palette.pavers,
-            {edge_.At(from, {-kSpanErrorM, -2 * kUnderlayM}), edge_.At(to, {-kSpanErrorM, -2 * kUnderlayM}), to_top_m, from_top_m});
+        mesh.Lay(site_.palette.pavers,
+                 {edge_.At(from, {-kSpanErrorM, -2 * kUnderlayM}),
+                  edge_.At(to, {-kSpanErrorM, -2 * kUnderlayM}), to_top_m,
+                  from_top_m});
       }
       const auto corner = [&](const Station& station, bool foot) {
         const Outlook& at = At(station);
@@ -177,7 +179,8 @@ class Flank {
         Vertex vertex = mesh.Grass(
             edge_.At(station, foot ? at.foot_m : at.apron_m), normal);
         // Grass wears thin beside the road.
-        if (!foot && paving_ != kVerge) vertex.color *= Vec3f(1, 0.76F, 0.9F);
+        if (!foot && paving_ != kVerge)
+          vertex.color *= Vec3f(1.35F, 0.95F, 1.7F);
         return vertex;
       };
       mesh.mesh().AddQuad(site_.palette.grass, corner(from, false),
@@ -214,7 +217,8 @@ class Flank {
     const double bottom_m = on_deck ? -0.5 : -0.1;
     Extrude(on_deck ? site_.palette.bridge : site_.palette.wall,
             on_deck ? kBarrierGrey : kWallGrey, span_, edge_,
-            {{{0, bottom_m}, {0.05, 1}, {0.35, 1}, {0.35, bottom_m}}}, meshes);
+            {{{-0.03, bottom_m}, {0.04, 1}, {0.35, 1}, {0.35, bottom_m}}},
+            meshes);
   }
 
   void DrawRail(const Claims& barriers, RoadMeshes& meshes) const {

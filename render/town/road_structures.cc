@@ -70,7 +70,7 @@ void DrawTunnelSide(const Site& site, const Span& span, Side side, bool covered,
   if (!IsClear(site, span, edge, 0.05, 0.6, kTrafficLane)) return;
   meshes.ForEachSegment(span, [&](GroundMesh& mesh, const Station& from,
                                   const Station& to) {
-    const float light = Daylight(*stretch.road, from.s_m);
+    const Vec3f light = Daylight(*stretch.road, from.s_m);
     Sweep(mesh, wall, kWallGrey * light, edge, from, to, {{0, -0.3}, {0, 0.9}});
     Sweep(mesh, wall, kBarrierGrey * light, edge, from, to,
           {{0, 0.9}, haunch_m, ceiling_m});
@@ -85,7 +85,7 @@ void DrawTunnelSide(const Site& site, const Span& span, Side side, bool covered,
                    edge.At(to, foot_m), edge.At(from, foot_m)});
   });
   for (const auto& [end, out] : span.Ends()) {
-    if (Daylight(*stretch.road, end.s_m) < 1 || covered) continue;
+    if (Daylight(*stretch.road, end.s_m).g < 1 || covered) continue;
     for (GroundMesh* mesh : meshes.Both()) {
       mesh->Build(
           wall,
@@ -191,7 +191,7 @@ void DrawTunnel(const Site& site, const Span& span, RoadMeshes& meshes) {
     mesh.LayGrass(Slab(from, to, kTunnelCoverM, 0.6));
   });
   for (const auto& [end, out] : span.Ends()) {
-    if (Daylight(road, end.s_m) < 1) continue;
+    if (Daylight(road, end.s_m).g < 1) continue;
     for (GroundMesh* mesh : meshes.Both()) {
       mesh->Build(wall, Bulkhead(end, kTunnelHeightM, kTunnelCoverM), out,
                   kWallGrey);
@@ -199,13 +199,14 @@ void DrawTunnel(const Site& site, const Span& span, RoadMeshes& meshes) {
   }
 }
 
-float Daylight(const map::Road& road, double s_m) {
+Vec3f Daylight(const map::Road& road, double s_m) {
   double depth_m = 0;
   for (const map::Structure& tunnel : road.tunnels) {
     depth_m =
         std::max(depth_m, std::min(s_m - tunnel.s_m, tunnel.end_s_m - s_m));
   }
-  return static_cast<float>(1 - 0.7 * std::min(depth_m / 20, 1.0));
+  return glm::mix(Vec3f(1), Vec3f(0.24F, 0.16F, 0.09F),
+                  std::min(depth_m / 20, 1.0));
 }
 
 }  // namespace roadlens::render

@@ -28,7 +28,8 @@ class SurfacePainter {
   void DrawSegment(GroundMesh& mesh, const Station& from, const Station& to,
                    bool near) const {
     for (int band = 0; band < std::ssize(stretch_.bands); ++band) {
-      if (stretch_.bands[band].paving == kSidewalk) {
+      const Paving paving = stretch_.bands[band].paving;
+      if (paving == kSidewalk || (paving == kVerge && span_.in_tunnel)) {
         DrawSidewalk(mesh, band, from, to, near);
       } else {
         DrawBand(mesh, band, from, to);
@@ -39,7 +40,8 @@ class SurfacePainter {
 
   // A flap that slopes down past the end of a stretch. It hides the seam with
   // the next one, and closes the end of a sidewalk.
-  void DrawEnd(GroundMesh& mesh, const Station& end, const Vec3& out, uint8_t pavings) const {
+  void DrawEnd(GroundMesh& mesh, const Station& end, const Vec3& out,
+               uint8_t pavings) const {
     for (size_t band = 0; band < stretch_.bands.size(); ++band) {
       const Paving paving = stretch_.bands[band].paving;
       const bool raised = paving == kSidewalk;
@@ -59,8 +61,9 @@ class SurfacePainter {
 
   // It depends only on the place, so that overlapping lanes agree.
   Vec3f Shade(const Station& station, const Vec3& at_m) const {
-    return Vec3f(Daylight(*stretch_.road, station.s_m) *
-                 (0.9 + 0.1 * Landscape(at_m, 90, site_.settings.seed)));
+    return Daylight(*stretch_.road, station.s_m) *
+           static_cast<float>(0.9 +
+                              0.1 * Landscape(at_m, 90, site_.settings.seed));
   }
 
   void DrawBand(GroundMesh& mesh, int index, const Station& from,
@@ -88,6 +91,7 @@ class SurfacePainter {
     };
     mesh.mesh().AddQuad(band.paving == kVerge    ? palette.grass
                         : band.paving == kGutter ? palette.gutter
+                        : span_.in_tunnel        ? palette.tunnel_lane
                         : tracked                ? palette.lane
                                                  : palette.asphalt,
                         corner(from, kRight), corner(to, kRight),
@@ -107,7 +111,8 @@ class SurfacePainter {
                     const Station& to, bool near) const {
     const Band& band = stretch_.bands[index];
     const auto kerbed = [&](int other) {
-      return near && other >= 0 && other < std::ssize(stretch_.bands) &&
+      return near && band.paving == kSidewalk && other >= 0 &&
+             other < std::ssize(stretch_.bands) &&
              (stretch_.bands[other].paving & kCarriageway) != 0;
     };
     const double kerb = std::min(kKerbWidthM / band.width_m, 0.5);
@@ -123,7 +128,7 @@ class SurfacePainter {
       return Vertex{glm::mix(right_m, left_m, share),
                     up,
                     {Along(station), (out_m - kKerbWidthM) / kGroundTileM},
-                    Vec3f(Daylight(*stretch_.road, station.s_m))};
+                    Daylight(*stretch_.road, station.s_m)};
     };
     for (int i = 0; i < 3; ++i) {
       if (cuts[i] == cuts[i + 1]) continue;
@@ -175,8 +180,11 @@ void DrawSurface(const Site& site, const Span& span, RoadMeshes& meshes) {
   // In a junction, the next span's sidewalk may have been sunk.
   const bool open = stretch.road->junction >= 0;
   for (const auto& [end, out] : span.Ends()) {
-    const bool last = end.s_m == section.s_m || end.s_m == stretch.road->length_m;
-    if (last || open) painter.DrawEnd(meshes.near, end, out, last ? kAnyPaving : uint8_t{kSidewalk});
+    const bool last =
+        end.s_m == section.s_m || end.s_m == stretch.road->length_m;
+    if (last || open)
+      painter.DrawEnd(meshes.near, end, out,
+                      last ? kAnyPaving : uint8_t{kSidewalk});
   }
 }
 

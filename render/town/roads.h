@@ -45,8 +45,10 @@ void DrawTunnel(const Site& site, const Span& span, RoadMeshes& meshes);
 // Whether `span` is carried over the ground rather than laid on it.
 bool IsElevated(const Site& site, const Span& span);
 
-// The share of daylight that reaches `s_m`: 1 outside tunnels.
-float Daylight(const map::Road& road, double s_m);
+// The renderer lights every surface from the whole sky, so those in a tunnel
+// are darkened and warmed by this factor instead. It is 1 elsewhere and at a
+// portal.
+Vec3f Daylight(const map::Road& road, double s_m);
 inline constexpr double kTunnelHeightM = 5.4;
 
 // A line along a span: one edge of one band.

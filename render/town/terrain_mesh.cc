@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/parallel.h"
+#include "core/random.h"
 #include "render/town/ground_mesh.h"
 #include "render/town/terrain.h"
 
@@ -23,12 +24,27 @@ constexpr double kMaxSagM = 0.12;
 struct Plot {
   Cell corner;
   int side;
+  Vec3f crop{1};  // Multiplies the colour of grass.
 
   Cell At(int x, int y) const { return {corner.first + x, corner.second + y}; }
   std::array<Cell, 4> Corners() const {
     return {At(0, 0), At(side, 0), At(side, side), At(0, side)};
   }
 };
+
+// Away from the roads, blocks of tiles are fields.
+Vec3f CropOf(Cell tile) {
+  constexpr std::array<Vec3f, 7> kCrops = {{{1, 1, 1},
+                                            {1, 1, 1},
+                                            {2.4F, 1.6F, 1.9F},
+                                            {0.7F, 0.85F, 0.75F},
+                                            {1.45F, 1.25F, 1.1F},
+                                            {1.3F, 0.88F, 1.4F},
+                                            {0.9F, 1.1F, 0.9F}}};
+  const int column = tile.first >> 1;
+  const int row = (tile.second + 3 * column) >> (1 + (column & 1));
+  return kCrops[Mix(column, row) % kCrops.size()];
+}
 
 bool IsFlat(const Terrain& terrain, Plot square) {
   std::array<double, 4> z_m;
@@ -91,12 +107,17 @@ Mesh DrawSquares(const Terrain& terrain, const std::vector<Plot>& squares,
     for (int i = 0; i < 4; ++i) {
       WalkEdge(used, corners[i], corners[(i + 1) % 4], square.side, rim);
     }
+    const auto sown = [&](Cell node) {
+      Vertex corner = vertex(node);
+      corner.color *= square.crop;
+      return corner;
+    };
     const bool plain = rim.size() == 4;
     const Vertex hub =
-        vertex(plain ? rim[0] : square.At(square.side / 2, square.side / 2));
+        sown(plain ? rim[0] : square.At(square.side / 2, square.side / 2));
     for (size_t i = plain; i < rim.size() - plain; ++i) {
-      ground.mesh().AddTriangle(grass, hub, vertex(rim[i]),
-                                vertex(rim[(i + 1) % rim.size()]));
+      ground.mesh().AddTriangle(grass, hub, sown(rim[i]),
+                                sown(rim[(i + 1) % rim.size()]));
     }
   }
   return std::move(ground).Finish();
@@ -113,7 +134,7 @@ void Terrain::Draw(const Palette& palette, SceneParts& parts) const {
       if (tiles_[i].near_road) {
         Divide(*this, whole, flats[i]);
       } else {
-        flats[i] = {whole};
+        flats[i] = {{whole.corner, whole.side, CropOf(tiles_[i].cell)}};
       }
     }
   });
