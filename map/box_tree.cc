@@ -96,14 +96,14 @@ BoxTree::Item BoxTree::Build(std::span<const Item> items,
 std::optional<int> BoxTree::FindNearest(
     const Query& query, QueryLedger& ledger,
     absl::FunctionRef<double(int)> distance) const {
-  std::pair best(kInfinity, -1);
+  std::pair best(kInfinity, 1);  // The distance, and minus the item.
   const auto estimate = [&](int item) {
-    best = std::min(best, std::pair(distance(item), item));
+    best = std::min(best, std::pair(distance(item), -item));
     return kInfinity;  // The item needs no visit.
   };
   const bool done = SearchNearest(query, best.first, ledger, estimate,
                                   [](int) { return true; });
-  return done && best.second >= 0 ? std::optional(best.second) : std::nullopt;
+  return done && best.second <= 0 ? std::optional(-best.second) : std::nullopt;
 }
 
 bool BoxTree::SearchInPlan(const Query& query, double margin_m,

@@ -54,7 +54,7 @@ class BoxTree {
   bool SearchNearest(const Query& query, const double& cutoff_m,
                      QueryLedger& ledger, Estimate estimate, Visit visit) const;
 
-  // The item with the least distance(item), and the first of equals. Unset if
+  // The item with the least distance(item), and the last of equals. Unset if
   // there is none or `ledger` refuses.
   std::optional<int> FindNearest(const Query& query, QueryLedger& ledger,
                                  absl::FunctionRef<double(int)> distance) const;

@@ -120,6 +120,7 @@ void CarlaChords::AddLane(LaneRef ref, bool straight) {
 std::optional<Waypoint> CarlaChords::Find(const Vec3& point_m,
                                           LaneMask lane_types,
                                           bool project_to_road) const {
+  // Outside a bend two chords tie at their joint; the later gives its true s.
   QueryLedger ledger(kUnlimitedQuery);
   const std::optional<int> best =
       tree_.FindNearest({point_m, lane_types}, ledger, [&](int item) {

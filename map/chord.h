@@ -26,7 +26,9 @@ struct Chord {
     const double part =
         squared > 0 ? std::clamp(glm::dot(offset, along) / squared, 0.0, 1.0)
                     : 0;
-    return {part, glm::length(offset - part * along)};
+    // Chords that share an end then tie exactly.
+    return {part, glm::length(part < 1 ? offset - part * along
+                                       : (point_m - to_m) * scale)};
   }
 };
 

@@ -1,13 +1,22 @@
+#include <array>
+
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_format.h"
 #include "core/check.h"
 #include "map/carla_order.h"
 #include "map/read_parts.h"
+#include "map/surface.h"
 
 namespace roadlens::map {
 namespace {
 
 using IdIndex = absl::flat_hash_map<absl::string_view, int>;
+
+using LinkKey = std::array<int, 6>;
+
+LinkKey KeyOf(LaneRef from, LaneRef to) {
+  return {from.road, from.section, from.lane, to.road, to.section, to.lane};
+}
 
 int Find(const IdIndex& index, absl::string_view id) {
   const auto found = index.find(id);
@@ -27,12 +36,14 @@ class Linker {
   void LinkRoad(Node node, int index);
   void ReadConnections();
   void LinkLanes(std::span<const LaneExit> exits);
+
   void InvertSuccessors();
 
  private:
   RoadLink ReadRoadLink(Node node);
   void ReadConnection(Node node, int junction);
-  void Enter(LaneRef from, int road, int lane);
+  void Enter(LaneRef from, int road, int lane, bool meets_end);
+  bool MeetHeadOn(LaneRef from, LaneRef to);
   void Join(LaneRef from, LaneRef to);
   std::optional<LaneRef> ExitInto(int junction, int road, int lane) const;
 
@@ -42,7 +53,7 @@ class Linker {
   IdIndex road_ids_;
   IdIndex junction_ids_;
   std::vector<Node> junction_nodes_;
-  absl::flat_hash_set<std::tuple<int, int, int, int, int, int>> joined_;
+  absl::flat_hash_set<LinkKey> joined_;
 };
 
 Lane& MutableLane(std::vector<Road>& roads, LaneRef ref) {
@@ -108,18 +119,35 @@ void Linker::Join(LaneRef from, LaneRef to) {
     source_.NoteRepair(absl::StrFormat(
         "links to lane %d of road %s, which does not exist; link dropped",
         to.lane, Quoted(roads_[to.road].id)));
-  } else if (joined_
-                 .emplace(from.road, from.section, from.lane, to.road,
-                          to.section, to.lane)
-                 .second) {
+  } else if (joined_.insert(KeyOf(from, to)).second) {
     MutableLane(roads_, from).successors.push_back(to);
   }
 }
 
-// As in CARLA, a lane is entered where its traffic starts.
-void Linker::Enter(LaneRef from, int road, int lane) {
-  const Road& target = roads_[road];
-  Join(from, {road, EndSection(target, !target.RunsWithS(lane)), lane});
+// Whether the ends of the two lanes are nearer to each other than the end of
+// `from` is to the start of `to`.
+bool Linker::MeetHeadOn(LaneRef from, LaneRef to) {
+  const auto point = [&](LaneRef ref, bool leaving) {
+    const Road& road = roads_[ref.road];
+    const double s_m = road.RunsWithS(ref.lane) == leaving ? road.length_m : 0;
+    if (!source_.PayForFrame(road, s_m)) return Vec3();
+    const CrossSection across(road, s_m);
+    const Lane* lane = across.section().FindLane(ref.lane);
+    return across.RoadPoint(
+        lane ? (across.InnerT(*lane) + across.OuterT(*lane)) / 2 : 0);
+  };
+  const Vec3 exit_m = point(from, true);
+  return glm::distance(exit_m, point(to, true)) <
+         glm::distance(exit_m, point(to, false));
+}
+
+// As in CARLA, a lane is entered where its traffic starts, even if the file has
+// the wrong contact point. But sidewalks and shoulders often do meet head on,
+// and then neither leads into the other.
+void Linker::Enter(LaneRef from, int road, int lane, bool meets_end) {
+  const bool starts_at_end = !roads_[road].RunsWithS(lane);
+  const LaneRef to = {road, EndSection(roads_[road], starts_at_end), lane};
+  if (meets_end == starts_at_end || !MeetHeadOn(from, to)) Join(from, to);
 }
 
 // That lane at the end of its road, if its traffic runs into `junction`.
@@ -163,11 +191,12 @@ void Linker::ReadConnection(Node node, int index) {
     const int to = source_.Integer(link, "to");
     connection.lane_links.emplace_back(from, to);
     if (const auto exit = ExitInto(index, connection.incoming_road, from)) {
-      Enter(*exit, connection.connecting_road, to);
+      Enter(*exit, connection.connecting_road, to, connection.at_end);
     } else if (junction.direct) {
       // One connection of a direct junction serves both directions.
       if (const auto back = ExitInto(index, connection.connecting_road, to)) {
-        Enter(*back, connection.incoming_road, from);
+        Enter(*back, connection.incoming_road, from,
+              roads_[connection.incoming_road].successor.junction == index);
       }
     }
   }
@@ -198,7 +227,7 @@ void Linker::LinkLanes(std::span<const LaneExit> exits) {
     if (from.section != EndSection(road, forward)) {
       Join(from, {from.road, from.section + (forward ? 1 : -1), to_lane});
     } else if (link.road >= 0) {
-      Enter(from, link.road, to_lane);
+      Enter(from, link.road, to_lane, link.at_end);
     }
   }
 }
@@ -235,6 +264,7 @@ void ReadLinks(Source& source, Node root, std::span<const Node> nodes,
   }
   linker.ReadConnections();
   linker.LinkLanes(exits);
+
   linker.InvertSuccessors();
   source.EnterRoad("");
 }

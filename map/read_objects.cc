@@ -97,10 +97,7 @@ std::vector<Corner> BoxCorners(const Object& object) {
 
 // Past the road's ends, it goes straight on.
 Vec3 ObjectReader::RoadPoint(double s_m, double t_m, double up_m) {
-  if (!source_.ledger().Charge(&BuildWork::terms,
-                               FrameTerms(RecordAt(road_.geometries, s_m)))) {
-    return {};
-  }
+  if (!source_.PayForFrame(road_, s_m)) return {};
   const CrossSection across(road_, s_m);
   return across.RoadPoint(t_m) + (s_m - across.s_m()) * across.forward() +
          Vec3(0, 0, up_m);

@@ -103,10 +103,6 @@ class SignalReader {
   void Place(Node node, double heading_offset_rad, Signal& signal);
   void Govern(Node node, int road, double s_m, Signal& signal);
   const std::vector<int>* FindSignals(Node node, const char* field);
-  bool PayForFrame(const Road& road, double s_m) {
-    return source_.ledger().Charge(&BuildWork::terms,
-                                   FrameTerms(RecordAt(road.geometries, s_m)));
-  }
 
   Source& source_;
   Network& network_;
@@ -135,7 +131,8 @@ Signal* SignalReader::Add(Node node, int road) {
                                        Quoted(id), Quoted(signal.handle)));
   }
   governs_own_road_.push_back(false);
-  return PayForFrame(network_.roads[road], signal.s_m) ? &signal : nullptr;
+  return source_.PayForFrame(network_.roads[road], signal.s_m) ? &signal
+                                                               : nullptr;
 }
 
 void SignalReader::Place(Node node, double heading_offset_rad, Signal& signal) {
@@ -319,7 +316,7 @@ void SignalReader::FaceReferencedLanes() {
       const bool entering =
           road.junction >= 0 && signal.kind < SignalKind::kSpeedLimit;
       const double at_m = entering ? (with_s ? 0 : road.length_m) : s_m;
-      if (!PayForFrame(road, at_m)) return;
+      if (!source_.PayForFrame(road, at_m)) return;
       travel += (with_s ? 1.0 : -1.0) * CrossSection(road, at_m).forward();
     }
     if (glm::length(travel) > 0.5) signal.facing_yaw_deg = YawDeg(-travel);

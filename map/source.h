@@ -49,6 +49,12 @@ class Source {
     return ok() && ledger_.Charge(&BuildWork::steps, count);
   }
 
+  // Pays for one evaluation of the reference line.
+  [[nodiscard]] bool PayForFrame(const Road& road, double s_m) {
+    return ok() && ledger_.Charge(&BuildWork::terms,
+                                  FrameTerms(RecordAt(road.geometries, s_m)));
+  }
+
   // Say where later faults and repairs are.
   void EnterRoad(absl::string_view id);
   void EnterLane(int section, int lane);

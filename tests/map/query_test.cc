@@ -300,6 +300,20 @@ TEST(StepTest, ADirectJunctionServesBothDirections) {
             (Positions{{{0, 0, 1}, 95}}));
 }
 
+TEST(StepTest, LanesThatMeetHeadOnAreNotJoined) {
+  const RoadXml first = {.lanes = SectionXml("", LinkedLane(-1, 1)),
+                         .more = Successor("road", "2")};
+  const auto next = [&](const std::string& plan) {
+    const auto map =
+        Load(first.Text() + RoadXml{.id = "2", .plan = plan}.Text());
+    return Stepped(*map, {{0, 0, -1}, 90}, Step::kNext, 15);
+  };
+  EXPECT_EQ(next(GeometryXml("<line/>", 100, 0, 100)), Positions{});
+  // Here only the contact point is wrong.
+  EXPECT_EQ(next(GeometryXml("<line/>", 100, 0, 200, 0, kPi)),
+            (Positions{{{1, 0, 1}, 95}}));
+}
+
 TEST(StepTest, ARingIsFollowedOnlyAsFarAsTheBudgetGoes) {
   const auto map = Load(RoadXml{.lanes = SectionXml("", LinkedLane(-1, -1)),
                                 .more = Successor("road", "1")});
