@@ -13,9 +13,9 @@ inline constexpr int kMaxRequestBytes = kMaxMapBytes + (1 << 20);
 inline constexpr int kMaxWorlds = 1024;
 inline constexpr int kMaxCameras = 64;
 inline constexpr int kMaxCameraAttributes = 256;
-// Of all the cameras of one request: eight 4K images. With every output, the
-// reply stays under Protobuf's 2 GiB.
+// Over all the cameras of one request. A message cannot pass 2 GiB.
 inline constexpr int64_t kMaxRequestPixels = int64_t{8} * 3840 * 2160;
+inline constexpr int64_t kMaxImageBytes = 1 << 30;
 inline constexpr int kMaxPoints = 1 << 21;
 inline constexpr int kMaxWaypointRows = 1 << 22;
 

@@ -143,6 +143,7 @@ absl::StatusOr<Rig> Rig::Make(const RigCameras& cameras,
   RETURN_IF_ERROR(CheckSize("cameras", cameras.size(), kMaxCameras));
   Rig rig(workers);
   int64_t pixels = 0;
+  int64_t bytes = 0;
   for (const v1::RigCamera& given : cameras) {
     if (std::ranges::count(rig.members_, given.name(), &Member::name) > 0) {
       return absl::InvalidArgumentError(absl::StrCat(
@@ -155,11 +156,15 @@ absl::StatusOr<Rig> Rig::Make(const RigCameras& cameras,
       return absl::OkStatus();
     });
     if (!status.ok()) return WithContext(CameraContext(given.name()), status);
-    const render::Intrinsics& lens = rig.members_.back().setup.intrinsics;
-    pixels += int64_t{lens.width} * lens.height;
+    const Member& added = rig.members_.back();
+    const int64_t area =
+        int64_t{added.setup.intrinsics.width} * added.setup.intrinsics.height;
+    pixels += area;
+    bytes += area * added.outputs.MostPixelBytes();
     RETURN_IF_ERROR(
         CheckSize("pixels (image_size_x times image_size_y, over all cameras)",
                   pixels, kMaxRequestPixels));
+    RETURN_IF_ERROR(CheckSize("bytes of images", bytes, kMaxImageBytes));
   }
   return rig;
 }

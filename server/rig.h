@@ -45,7 +45,7 @@ class Rig {
     std::string name;
     uint32_t parent = 0;
     render::CameraSetup setup;  // Its poses are in the parent's frame.
-    std::vector<OutputSpec> outputs;
+    Outputs outputs;
     std::optional<Exposure> given_exposure;  // Serves until it has a history.
     std::optional<Cadence> history;
   };

@@ -27,7 +27,7 @@ def timed_ms(work: Callable[..., object], *arguments: object) -> float:
 
 def report(name: str, times_ms: Iterable[float]) -> float:
     median, slow = np.percentile(list(times_ms), [50, 99])
-    print(f"  {name:52} {median:9.2f} ms   p99 {slow:9.2f} ms", flush=True)
+    print(f"  {name:54} {median:9.2f} ms   p99 {slow:9.2f} ms", flush=True)
     return float(median)
 
 
@@ -158,7 +158,7 @@ def bench_frames(client: rl.Client, town: rl.Map, options: argparse.Namespace) -
     cases: dict[str, tuple[str, list[str | rl.Output]]] = {
         "semantic": ("standard", ["semantic"]),
         "depth": ("standard", ["depth"]),
-        "semantic, depth and instance": ("standard", ["semantic", "depth", "instance"]),
+        "semantic, depth, instance and boxes": ("fast", ["semantic", "depth", "instance", "boxes"]),
         "RGB fast": ("fast", ["rgb"]),
         "RGB fast, as JPEG": ("fast", [rl.Output("rgb", compression="jpeg")]),
         "RGB standard": ("standard", ["rgb"]),

@@ -115,6 +115,8 @@ def test_a_bad_camera_is_refused(world, options, words):
     [
         ([], ["outputs"]),
         (["lidar"], ["lidar", "depth"]),
+        (rl.Output("boxes", compression="png"), ["OUTPUT_BOXES"]),
+        (rl.Output("normals", compression="png"), ["NORMALS_F32"]),
         (["rgb", "rgb"], ["OUTPUT_RGB"]),
         (rl.Output("rgb", "tag8"), ["FORMAT_TAG8", "FORMAT_RGB8"]),
         (rl.Output("semantic", compression="jpeg"), ["JPEG"]),
@@ -188,6 +190,8 @@ def test_a_request_over_a_limit_is_refused(world, flat):
         world.capture({str(i): tiny for i in range(65)})
     with over("pixels", "image_size_x"):
         world.capture({str(i): rl.Camera(image_size_x=3840, image_size_y=2160) for i in range(9)})
+    with over("bytes of images"):
+        world.render(rl.Camera(image_size_x=8000, image_size_y=8000), ["normals", "flow"])
     with over("10001 actors"):
         world.update(1, 0, [car(i + 1) for i in range(10_001)])
     with over("points"):

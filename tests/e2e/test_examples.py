@@ -59,9 +59,12 @@ def test_the_core_names_of_the_package_work_together(client, path):
     assert world.render_depth(camera).max() == 1000
 
     camera.transform = rl.Transform(x=-6, z=3, pitch=-15)
-    outputs = ["rgb", "semantic", "depth", "instance"]
+    outputs = ["rgb", "semantic", "depth", "instance", "boxes"]
     shot = world.capture({"front": camera}, outputs=outputs)["front"]
-    assert (shot.instance == 1).any()
+    box = shot.boxes[0]
+    assert (box.id, box.tag, box.occlusion) == (1, rl.Tag.CAR, pytest.approx(0, abs=0.02))
+    x0, y0, x1, y1 = box.visible_box
+    assert (shot.instance[y0:y1, x0:x1] == 1).sum() == box.visible_pixels > 1000
     world.close()
 
     points = np.array([point.location for point in town.spawn_points])

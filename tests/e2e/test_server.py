@@ -210,7 +210,7 @@ def test_images_are_the_same_on_any_number_of_threads(client):
         actors = [rl.Actor(i + 1, CAR, pose) for i, pose in enumerate(town.spawn_points[:30])]
         camera = rl.Camera(rl.Transform(x=-6, z=3), attach_to=1, image_size_x=333, image_size_y=201)
         tick = rl.Tick(1, 0.05, actors, "WetSunset")
-        names = ["rgb", "semantic", "depth", "instance"]
+        names = ["rgb", "semantic", "depth", "instance", "normals"]
         shot = server.capture(town, {"a": camera}, names, tick=tick)["a"]
         return [getattr(shot, name).tobytes() for name in names]
 

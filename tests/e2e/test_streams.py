@@ -8,7 +8,7 @@ import pytest
 import roadlens as rl
 from tests.e2e.scenes import BARE, SMALL, car, refused
 
-OUTPUTS = ["rgb", "semantic", "depth", "instance"]
+OUTPUTS = ["rgb", "semantic", "depth", "instance", "normals", "flow"]
 
 
 def on_car(yaw=0, **options):

@@ -7,9 +7,10 @@ metres and degrees.
 from roadlens.camera import Camera, Output
 from roadlens.client import Client, connect, launch
 from roadlens.errors import Error
+from roadlens.labels import Box, Label, Tag
 from roadlens.programs import DEMO_TOWN
 from roadlens.road_map import Junction, Map, Repair, Signal
-from roadlens.shot import Shot, Tag
+from roadlens.shot import Shot
 from roadlens.stream import Stream, TickResult
 from roadlens.tick import Acknowledgement, Actor, Light, Tick, Weather
 from roadlens.transform import Transform
@@ -20,10 +21,12 @@ __all__ = [
     "DEMO_TOWN",
     "Acknowledgement",
     "Actor",
+    "Box",
     "Camera",
     "Client",
     "Error",
     "Junction",
+    "Label",
     "Light",
     "Map",
     "Output",

@@ -106,9 +106,7 @@ def _write_camera(camera: Camera, out: camera_pb2.Camera) -> None:
         out.previous_exposure.ev100, out.previous_exposure.time_s = camera.previous_exposure
 
 
-def _write_output(output: str | Output, out: camera_pb2.OutputRequest) -> None:
-    if isinstance(output, str):
-        output = Output(output)
+def _write_output(output: Output, out: camera_pb2.OutputRequest) -> None:
     out.output = wire.choose(OUTPUTS, output.name, "output")
     if output.format is not None:
         out.encoding.format = wire.choose(_FORMATS, output.format, "format")
@@ -118,8 +116,13 @@ def _write_output(output: str | Output, out: camera_pb2.OutputRequest) -> None:
         out.encoding.jpeg_quality = output.jpeg_quality
 
 
-def _listed(outputs: Outputs) -> list[str | Output]:
-    return [outputs] if isinstance(outputs, str | Output) else list(outputs)
+def _listed(outputs: Outputs) -> list[Output]:
+    given = [outputs] if isinstance(outputs, str | Output) else outputs
+    listed = [Output(each) if isinstance(each, str) else each for each in given]
+    names = {each.name.lower() for each in listed}
+    return (
+        [*listed, Output("flow_valid")] if "flow" in names and "flow_valid" not in names else listed
+    )
 
 
 def rig_messages(cameras: Mapping[str, Camera], outputs: RigOutputs) -> list[camera_pb2.RigCamera]:

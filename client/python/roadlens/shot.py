@@ -1,6 +1,5 @@
 """What a camera saw."""
 
-import enum
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from roadlens import transform
 from roadlens.camera import OUTPUTS
+from roadlens.labels import Box, Label, read_box, read_label
 from roadlens.transform import Transform
 from roadlens.v1 import camera_pb2
 
@@ -27,47 +27,15 @@ _LAYOUTS: dict[int, tuple[DTypeLike, tuple[int, ...]]] = {
     camera_pb2.FORMAT_LOG_DEPTH8: ("u1", ()),
     camera_pb2.FORMAT_INSTANCE_U32: ("<u4", ()),
     camera_pb2.FORMAT_INSTANCE_BGRA8: ("u1", (4,)),
+    camera_pb2.FORMAT_NORMALS_F32: ("<f4", (3,)),
+    camera_pb2.FORMAT_FLOW_F32: ("<f4", (2,)),
+    camera_pb2.FORMAT_MASK8: ("?", ()),
 }
-
-
-class Tag(enum.IntEnum):
-    """CARLA's semantic tags."""
-
-    UNLABELED = 0
-    ROAD = 1
-    SIDEWALK = 2
-    BUILDING = 3
-    WALL = 4
-    FENCE = 5
-    POLE = 6
-    TRAFFIC_LIGHT = 7
-    TRAFFIC_SIGN = 8
-    VEGETATION = 9
-    TERRAIN = 10
-    SKY = 11
-    PEDESTRIAN = 12
-    RIDER = 13
-    CAR = 14
-    TRUCK = 15
-    BUS = 16
-    TRAIN = 17
-    MOTORCYCLE = 18
-    BICYCLE = 19
-    STATIC = 20
-    DYNAMIC = 21
-    OTHER = 22
-    WATER = 23
-    ROAD_LINE = 24
-    GROUND = 25
-    BRIDGE = 26
-    RAIL_TRACK = 27
-    GUARD_RAIL = 28
-    ROCK = 29
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Shot:
-    """One camera's outputs at one tick. An output that was not asked for is None."""
+    """One camera's outputs at one tick. An image that was not asked for is None."""
 
     frame: int
     time_s: float
@@ -83,11 +51,17 @@ class Shot:
     depth_along_ray: bool  # Else along the optical axis.
     exposure_ev100: float | None  # Set with RGB.
     files: dict[str, bytes] = field(repr=False)  # The PNG and JPEG outputs, by name.
+    boxes: list[Box] = field(repr=False)  # By id. Empty unless asked for.
+    scenery: dict[int, Label] = field(repr=False)  # The scenery ids in `instance`.
 
     rgb: NDArray[np.uint8] | None = field(default=None, repr=False)
     semantic: NDArray[np.uint8] | None = field(default=None, repr=False)
     depth: NDArray[np.float32] | None = field(default=None, repr=False)
     instance: NDArray[np.uint32] | None = field(default=None, repr=False)
+    normals: NDArray[np.float32] | None = field(default=None, repr=False)  # In the optical frame.
+    flow: NDArray[np.float32] | None = field(default=None, repr=False)  # Now less a tick ago.
+    flow_valid: NDArray[np.bool_] | None = field(default=None, repr=False)  # Comes with `flow`.
+    valid: NDArray[np.bool_] | None = field(default=None, repr=False)  # Inside the lens.
 
     @property
     def exposure(self) -> tuple[float, float] | None:
@@ -120,6 +94,8 @@ def _read(given: camera_pb2.Shot, image_data: Iterator[memoryview]) -> Shot:
         depth_along_ray=given.depth_along_ray,
         exposure_ev100=given.exposure_ev100 if given.HasField("exposure_ev100") else None,
         files=files,
+        boxes=[read_box(box) for box in given.boxes],
+        scenery={label.id: read_label(label) for label in given.scenery},
         **arrays,
     )
 

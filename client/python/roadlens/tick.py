@@ -6,10 +6,10 @@ from dataclasses import KW_ONLY, dataclass, field
 
 from roadlens import errors, transform, wire
 from roadlens.transform import Transform, Vector
-from roadlens.v1 import world_pb2
+from roadlens.v1 import common_pb2, world_pb2
 
 _CLASSES = wire.short_names(world_pb2.ActorClass, "ACTOR_CLASS_")
-_SIGNAL_STATES = wire.short_names(world_pb2.SignalState, "SIGNAL_STATE_")
+SIGNAL_STATES = wire.short_names(common_pb2.SignalState, "SIGNAL_STATE_")
 
 
 class Light(enum.IntFlag):
@@ -134,7 +134,7 @@ def write(tick: Tick, out: world_pb2.Tick) -> None:
     with errors.checking("signals"):
         for name, state in (tick.signals or {}).items():
             out.signals.add(
-                id=str(name), state=wire.choose(_SIGNAL_STATES, state, f"signals[{name!r}]")
+                id=str(name), state=wire.choose(SIGNAL_STATES, state, f"signals[{name!r}]")
             )
 
 
