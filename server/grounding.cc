@@ -29,7 +29,7 @@ void StandOnGround(const map::Map& map, const Tick& tick,
     ActorState& actor =
         *std::ranges::lower_bound(after.actors, given.id, {}, &ActorState::id);
     const ActorState* last =
-        tick.reset || given.teleported ? nullptr : FindActor(before, given.id);
+        actor.is_new ? nullptr : FindActor(before, given.id);
     Transform foot = given.transform;
     foot.location_m.z = FootM(last ? *last : actor).z;
     Transform placed = map.PlaceOnGround(foot);

@@ -187,6 +187,7 @@ ShotWriter Rig::Fire(Member& member, const render::Frame& frame,
   if (const ActorState* parent = FindActor(snapshot, member.parent)) {
     camera.pose = parent->pose * camera.pose;
     camera.previous_pose = parent->previous_pose * camera.previous_pose;
+    camera.is_new = parent->is_new;
   }
   std::optional<Exposure> before =
       member.history ? member.history->ExposureBefore(snapshot)

@@ -55,7 +55,7 @@ class Label:
 
     id: int  # An actor's, or from 2**31 up for scenery.
     tag: Tag
-    # For a light or a sign, as its `Signal` gives them; otherwise empty.
+    # For a light or a sign, as the OpenDRIVE file gives them; otherwise empty.
     signal_id: str
     signal_type: str
     signal_subtype: str
