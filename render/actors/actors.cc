@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/random.h"
+#include "core/world.h"
 #include "render/actors/car_model.h"
 #include "render/actors/figure.h"
 #include "render/actors/levels.h"
@@ -85,18 +86,29 @@ Instance Painted(const ActorState& actor, const Model& model, const Fit& fit) {
   return instance;
 }
 
-void AddRider(const ActorState& actor, const Model& model, Fit fit,
-              SceneParts& parts) {
+constexpr uint32_t kRiderIdCount = 0U - kFirstRiderId;
+
+bool IsRidden(const ActorState& actor) {
+  return actor.actor_class == ActorClass::kMotorcycle ||
+         actor.actor_class == ActorClass::kBicycle;
+}
+
+void AddRider(const ActorState& actor, const Snapshot& snapshot,
+              const Model& model, Fit fit, SceneParts& parts) {
+  uint32_t id = kFirstRiderId + actor.id % kRiderIdCount;
+  if (FindActorShown(snapshot, id) != &actor) id = actor.id;
   // Wide handlebars make a wide box, not a wide person.
   fit.scale.y = std::min(fit.scale.y, 1.1 * fit.scale.z);
   parts.instances.push_back({.model = &model,
                              .placement = fit.In(actor.pose),
-                             .object_id = actor.id,
+                             .object_id = id,
                              .tag = Tag::kRider,
                              .tints = PersonTints(actor.id)});
   parts.previous_placements.push_back(fit.In(actor.previous_pose));
+  if (id == actor.id) return;
   const Boundsf& bounds_m = BoundsOfModel(model);
   ActorState rider = actor;
+  rider.id = id;
   rider.tag = Tag::kRider;
   rider.box_center_m = fit.offset_m + fit.scale * Vec3(bounds_m.center());
   rider.box_extent_m = fit.scale * Vec3(bounds_m.extent());
@@ -108,9 +120,7 @@ void AddRigid(const ActorState& actor, const Snapshot& snapshot,
               SceneParts& parts) {
   const ActorClass kind = actor.actor_class;
   const TwoWheeler* ridden =
-      kind == ActorClass::kMotorcycle || kind == ActorClass::kBicycle
-          ? &TwoWheelerModels(kind)
-          : nullptr;
+      IsRidden(actor) ? &TwoWheelerModels(kind) : nullptr;
   const Model& model = ridden ? ridden->machine
                        : kind == ActorClass::kProp
                            ? PropModel()
@@ -129,7 +139,7 @@ void AddRigid(const ActorState& actor, const Snapshot& snapshot,
   if (const std::optional<Lamp> beam = HeadLampBeam(actor, lights)) {
     parts.lamps.push_back(*beam);
   }
-  if (ridden) AddRider(actor, ridden->rider, fit, parts);
+  if (ridden) AddRider(actor, snapshot, ridden->rider, fit, parts);
 }
 
 }  // namespace
@@ -145,6 +155,19 @@ Scene BuildActorScene(const Snapshot& snapshot) {
     }
   }
   return Scene(std::move(parts));
+}
+
+const ActorState* FindActorShown(const Snapshot& snapshot, uint32_t object_id) {
+  if (object_id == 0 ||
+      (object_id >= kFirstSceneryId && object_id < kFirstRiderId))
+    return nullptr;
+  if (object_id < kFirstSceneryId) return FindActor(snapshot, object_id);
+  for (uint32_t id = object_id - kFirstRiderId; id < kFirstSceneryId;
+       id += kRiderIdCount) {
+    const ActorState* actor = FindActor(snapshot, id);
+    if (actor != nullptr && IsRidden(*actor)) return actor;
+  }
+  return nullptr;
 }
 
 void AddParkedVehicle(const Pose& ground, uint32_t id, uint64_t seed,

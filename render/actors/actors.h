@@ -13,6 +13,15 @@ namespace roadlens::render {
 // per process and shared. Thread-safe.
 Scene BuildActorScene(const Snapshot& snapshot);
 
+// A rider is an object of its own, whose id is this plus the low 29 bits of its
+// vehicle's. Of vehicles that agree in those bits, the first has that id for
+// its rider, and the others' riders share their vehicles' ids.
+inline constexpr uint32_t kFirstRiderId = kFirstSceneryId + (3U << 29);
+
+// The actor that has this instance id, or carries the rider who has it. Null
+// for any other id.
+const ActorState* FindActorShown(const Snapshot& snapshot, uint32_t object_id);
+
 // No parked vehicle is larger than this, in half sizes.
 inline constexpr Vec3f kParkedVehicleExtentM{2.5F, 1.0F, 1.1F};
 

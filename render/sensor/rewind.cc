@@ -1,6 +1,6 @@
 #include "render/sensor/rewind.h"
 
-#include "core/world.h"
+#include "render/actors/actors.h"
 
 namespace roadlens::render {
 
@@ -23,9 +23,8 @@ Rewinds::Rewinds(const Visibility& visibility, const Camera& camera,
   add({}, {}, true);
   for (size_t i = 0; i < indices_.size(); ++i) {
     const Draw& draw = visibility.draws()[i];
-    const uint32_t id = draw.instance->object_id;
     const ActorState* actor =
-        id == 0 || id >= kFirstSceneryId ? nullptr : FindActor(snapshot, id);
+        FindActorShown(snapshot, draw.instance->object_id);
     if (actor == nullptr ||
         2 * glm::length(actor->box_extent_m) < min_size_px * draw.pixel_m)
       continue;

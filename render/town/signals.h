@@ -15,6 +15,7 @@ namespace roadlens::render {
 // Signal i of a map owns the kIdsPerSignal ids from kFirstSignalId +
 // i * kIdsPerSignal: its plate or pole head, then the head on its arm. Other
 // scenery stays below kFirstSignalId.
+// The ids from kFirstRiderId up are riders'.
 inline constexpr uint32_t kFirstSignalId = kFirstSceneryId + (1U << 30);
 inline constexpr uint32_t kIdsPerSignal = 2;
 

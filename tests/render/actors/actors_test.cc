@@ -133,7 +133,7 @@ TEST(ActorsTest, EachClassShowsItsTagAndIdFromEverySideAndAnyDistance) {
             stage, {.actors = {actor}},
             LookAt(eye_m, middle_m, 2 * glm::length(actor.box_extent_m), size));
         const size_t own = photo.Pixels(7, actor.tag).size() +
-                           photo.Pixels(7, Tag::kRider).size();
+                           photo.Pixels(kFirstRiderId + 7, Tag::kRider).size();
         EXPECT_GT(own, size * size / 50) << ClassName(actor.actor_class);
         EXPECT_EQ(own + photo.Pixels(0, Tag::kSky).size(), size * size);
       }
@@ -214,7 +214,7 @@ TEST(VehicleTest, ARiderHasItsOwnTagAndBoxAboveTheMachine) {
     const ActorState actor = Standing(kind);
     const Photo photo(StageOf(), {.actors = {actor}},
                       LookAt({0, 10, 0.8}, {0, 0, 0.8}, 2.5));
-    const std::vector<int> rider = photo.Pixels(7, Tag::kRider);
+    const std::vector<int> rider = photo.Pixels(kFirstRiderId + 7, Tag::kRider);
     EXPECT_GT(rider.size(), 300);
     EXPECT_LT(photo.Centroid(rider).y,
               photo.Centroid(photo.Pixels(7, actor.tag)).y - 0.1);
@@ -224,10 +224,24 @@ TEST(VehicleTest, ARiderHasItsOwnTagAndBoxAboveTheMachine) {
     EXPECT_EQ(scene.objects()[0].tag, actor.tag);
     const SceneObject& box = scene.objects()[1];
     EXPECT_EQ(box.tag, Tag::kRider);
+    EXPECT_EQ(box.id, kFirstRiderId + 7);
     const Bounds drawn_m = VertexBounds(scene.instances()[1], box.box_pose);
     EXPECT_LT(glm::length(drawn_m.center()), 1e-3);
     EXPECT_LT(glm::distance(drawn_m.extent(), Vec3(box.box_extent_m)), 1e-3);
   }
+}
+
+TEST(VehicleTest, RidersNeverShareAnId) {
+  const Snapshot snapshot{
+      .actors = {Standing(ActorClass::kSedan, 7),
+                 Standing(ActorClass::kBicycle, 7 + (1 << 29)),
+                 Standing(ActorClass::kBicycle, 7 + (1 << 30))}};
+  const Scene scene = BuildActorScene(snapshot);
+  EXPECT_EQ(scene.instances()[2].object_id, kFirstRiderId + 7);
+  EXPECT_EQ(scene.instances()[4].object_id, 7 + (1 << 30));
+  EXPECT_EQ(FindActorShown(snapshot, kFirstRiderId + 7), &snapshot.actors[1]);
+  EXPECT_EQ(FindActorShown(snapshot, 7), &snapshot.actors[0]);
+  EXPECT_EQ(FindActorShown(snapshot, kFirstSceneryId + 7), nullptr);
 }
 
 TEST(VehicleTest, AParkedCarHasItsOwnIdAndStandsOnTheGround) {
