@@ -18,7 +18,7 @@ absl::Status WithReason(absl::Status status, absl::string_view reason) {
 
 std::string ReasonOf(const absl::Status& status) {
   if (const auto reason = status.GetPayload(kReasonKey)) {
-    return std::string(*reason);
+    return static_cast<std::string>(*reason);
   }
   switch (status.code()) {
     case absl::StatusCode::kInvalidArgument:

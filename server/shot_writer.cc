@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/status.h"
 #include "render/sensor/encode.h"
 #include "render/sensor/encode_files.h"
 #include "server/wire.h"
@@ -172,10 +173,9 @@ void ShotWriter::Render(const render::Frame& frame,
 absl::Status ShotWriter::Encode(int image) const {
   const ImageSpec& spec = outputs_.images[image];
   if (spec.IsAsRendered()) return absl::OkStatus();
-  absl::StatusOr<std::string> data =
-      EncodeImage(spec, buffers_, shot_.width(), shot_.height());
-  if (data.ok()) shot_.mutable_images(image)->set_data(*std::move(data));
-  return data.status();
+  ASSIGN_OR_RETURN(*shot_.mutable_images(image)->mutable_data(),
+                   EncodeImage(spec, buffers_, shot_.width(), shot_.height()));
+  return absl::OkStatus();
 }
 
 }  // namespace roadlens::server

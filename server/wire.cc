@@ -34,7 +34,7 @@ void ToProto(const absl::Status& status, v1::Error& out) {
 std::string ValidUtf8(absl::string_view text) {
   return google::protobuf::internal::IsStructurallyValidUTF8(
              text.data(), static_cast<int>(text.size()))
-             ? std::string(text)
+             ? std::string(text.data(), text.size())
              : absl::CHexEscape(text);
 }
 

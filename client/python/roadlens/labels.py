@@ -78,25 +78,31 @@ class Box(Label):
     fog_transmittance: float  # The share of its light that the fog lets through.
 
 
-def _label_fields(given: camera_pb2.Label) -> tuple[Any, ...]:
-    signal = (given.signal_id, given.signal_type, given.signal_subtype)
-    return (given.id, Tag(given.tag), *signal, _STATE_NAMES.get(given.signal_state))
+def _label_fields(given: camera_pb2.Label) -> dict[str, Any]:
+    return {
+        "id": given.id,
+        "tag": Tag(given.tag),
+        "signal_id": given.signal_id,
+        "signal_type": given.signal_type,
+        "signal_subtype": given.signal_subtype,
+        "signal_state": _STATE_NAMES.get(given.signal_state),
+    }
 
 
 def read_label(given: camera_pb2.Label) -> Label:
-    return Label(*_label_fields(given))
+    return Label(**_label_fields(given))
 
 
 def read_box(given: camera_pb2.Box) -> Box:
-    rest = (
-        tuple(given.visible_box[:]),
-        given.visible_pixels,
-        tuple(given.full_box[:]),
-        read_vector(given.center),
-        np.array(given.axes).reshape(3, 3),
-        read_vector(given.extent),
-        given.occlusion,
-        given.truncation,
-        given.fog_transmittance,
+    return Box(
+        **_label_fields(given.label),
+        visible_box=tuple(given.visible_box[:]),
+        visible_pixels=given.visible_pixels,
+        full_box=tuple(given.full_box[:]),
+        center=read_vector(given.center),
+        axes=np.array(given.axes[:]).reshape(3, 3),
+        extent=read_vector(given.extent),
+        occlusion=given.occlusion,
+        truncation=given.truncation,
+        fog_transmittance=given.fog_transmittance,
     )
-    return Box(*_label_fields(given.label), *rest)
