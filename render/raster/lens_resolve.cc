@@ -55,6 +55,14 @@ void ResolveLensTile(const Visibility& visibility,
                      const Rect& tile, std::span<SamplePlanes> output) {
   const Lens& lens = visibility.lens();
   const Mat3f to_optical(WorldToOptical(visibility.pose()));
+  std::array<Mat3f, 8> to_faces;
+  std::ranges::transform(lens.faces(), to_faces.begin(),
+                         [](const LensFace& face) {
+                           const Pinhole& pinhole = face.pinhole;
+                           return Mat3(pinhole.fx, 0, 0, 0, pinhole.fy, 0,
+                                       pinhole.cx, pinhole.cy, 1) *
+                                  face.optical_to_face;
+                         });
   std::array<RayPlane, 256> cache;
   alignas(64) std::array<std::array<float, kResolveTileWidth>, 3> rays;
   for (int y = tile.y0; y < tile.y1; ++y) {
@@ -68,23 +76,35 @@ void ResolveLensTile(const Visibility& visibility,
                      Less(LaneIndex() + SplatInt(x), SplatInt(tile.x1)));
       for (SamplePlanes& planes : output)
         Store(SplatInt(kOutsideLensId), &planes.ids.At(x, y));
-      ForEachKey(hn::ShiftRight<28>(source), seen,
-                 [&](int face, M lanes) HWY_ATTR {
-                   const I coordinate = SplatInt((1 << 14) - 1);
-                   const I at = (hn::ShiftRight<14>(source) & coordinate) *
-                                    SplatInt(faces[face][0].ids.stride()) +
-                                (source & coordinate);
-                   for (size_t sample = 0; sample < output.size(); ++sample) {
-                     int32_t* ids = &output[sample].ids.At(x, y);
-                     Store(Select(lanes,
-                                  Gather(faces[face][sample].ids.Row(0),
-                                         Select(lanes, at, SplatInt(0))),
-                                  Load(ids)),
-                           ids);
-                   }
-                 });
-
       const F3 ray{Load(&rays[0][i]), Load(&rays[1][i]), Load(&rays[2][i])};
+      ForEachKey(
+          hn::ShiftRight<28>(source), seen, [&](int face, M lanes) HWY_ATTR {
+            const auto fetch = [&](size_t sample, I column, I row) HWY_ATTR {
+              const Plane<int32_t>& from = faces[face][sample].ids;
+              const I at = Select(lanes, row * SplatInt(from.stride()) + column,
+                                  SplatInt(0));
+              int32_t* ids = &output[sample].ids.At(x, y);
+              Store(Select(lanes, Gather(from.Row(0), at), Load(ids)), ids);
+            };
+            const I coordinate = SplatInt((1 << 14) - 1);
+            fetch(0, source & coordinate,
+                  hn::ShiftRight<14>(source) & coordinate);
+            if (output.size() == 1) return;
+            // Taking the nearest sample of each position centres them on the
+            // ray, not on its face pixel, so edges stay smooth. Faces have a
+            // margin for this.
+            const F3 point = to_faces[face] * ray;
+            const F column = point.x / point.z - 0.5F;
+            const F row = point.y / point.z - 0.5F;
+            for (size_t sample = 1; sample < output.size(); ++sample) {
+              const Vec2f offset =
+                  Vec2f(kSampleOffsets[sample][0], kSampleOffsets[sample][1]) /
+                  float{1 << kSubpixelBits};
+              fetch(sample, RoundToInt(column - offset.x),
+                    RoundToInt(row - offset.y));
+            }
+          });
+
       F nearness = Splat(0);
       ForEachKey(Load(&output[0].ids.At(x, y)), AllLanes(),
                  [&](int32_t id, M lanes) HWY_ATTR {

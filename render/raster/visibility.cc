@@ -54,17 +54,16 @@ Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
     return;
   }
 
-  std::vector<std::vector<SamplePlanes>> faces;
   for (size_t face = 0; face < views.size(); ++face) {
     const Pinhole& size = views[face].pinhole;
-    Rasterize(job(face, faces.emplace_back(MakeSamples(size.width, size.height,
-                                                       sample_count))),
+    Rasterize(job(face, faces_.emplace_back(MakeSamples(size.width, size.height,
+                                                        sample_count))),
               [](const Rect&) {});
   }
   const TileGrid grid{lens.width(), lens.height(), kResolveTileWidth,
                       kResolveTileHeight};
   ParallelFor(grid.count(), [&](int index) {
-    ResolveLensTile(*this, faces, grid.Tile(index), samples_);
+    ResolveLensTile(*this, faces_, grid.Tile(index), samples_);
     on_tile(*this, grid.Tile(index));
   });
 }

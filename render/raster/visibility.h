@@ -46,6 +46,10 @@ class Visibility {
   // At pixel centres, one over the distance: along the axis if is_pinhole(),
   // else along the ray. 1 / kFarM where there is no surface.
   const Plane<float>& nearness() const { return samples_[0].nearness; }
+  // The pixel centres of one of the lens's faces, as they were rasterized.
+  const SamplePlanes& face_samples(size_t face) const {
+    return is_pinhole() ? samples_[0] : faces_[face][0];
+  }
   const SlotTable& slots() const { return slots_; }
   std::span<const Draw> draws() const { return draws_; }
   // The draws of one of the lens's faces.
@@ -77,6 +81,7 @@ class Visibility {
   std::vector<size_t> first_draws_ = {0};
   SlotTable slots_;
   std::vector<SamplePlanes> samples_;
+  std::vector<std::vector<SamplePlanes>> faces_;  // Empty if is_pinhole().
 };
 
 // The view that rasterizes one face of a lens at `pose`.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "render/sensor/silhouettes.h"
+#include "render/sensor/occlusion.h"
 
 namespace roadlens::render {
 
@@ -108,16 +108,15 @@ void SetFullBox(const Visibility& visibility, ObjectBox& box) {
 std::vector<ObjectBox> MeasureBoxes(const Visibility& visibility,
                                     const Environment& environment,
                                     std::span<const Sighting> sightings) {
-  const std::vector<int> unoccluded =
-      CountUnoccludedPixels(visibility, sightings);
+  std::vector<const SceneObject*> objects;
   const Mat3 to_optical = WorldToOptical(visibility.pose());
   const Vec3& eye_m = visibility.pose().position_m;
   std::vector<ObjectBox> boxes;
   boxes.reserve(sightings.size());
-  for (size_t i = 0; i < sightings.size(); ++i) {
-    const auto& [id, pixels, visible_box] = sightings[i];
+  for (const auto& [id, pixels, visible_box] : sightings) {
     const SceneObject* object = FindObject(environment, id);
     if (object == nullptr) continue;
+    objects.push_back(object);
     const Pose& pose = object->box_pose;
     boxes.push_back({.label = ToLabel(*object, environment.snapshot),
                      .visible_box = visible_box,
@@ -125,11 +124,15 @@ std::vector<ObjectBox> MeasureBoxes(const Visibility& visibility,
                      .center_m = to_optical * (pose.position_m - eye_m),
                      .axes = to_optical * pose.rotation,
                      .extent_m = object->box_extent_m,
-                     .occlusion = 1 - static_cast<double>(pixels) /
-                                          std::max(unoccluded[i], pixels),
+
                      .fog_transmittance = FogTransmittance(
                          environment.fog, eye_m, pose.position_m)});
     SetFullBox(visibility, boxes.back());
+  }
+  const std::vector<int> hidden = CountHiddenPixels(visibility, objects);
+  for (size_t i = 0; i < boxes.size(); ++i) {
+    boxes[i].occlusion =
+        static_cast<double>(hidden[i]) / (hidden[i] + boxes[i].visible_pixels);
   }
   return boxes;
 }

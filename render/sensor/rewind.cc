@@ -32,7 +32,7 @@ Rewinds::Rewinds(const Visibility& visibility, const Camera& camera,
         draw.scene->PreviousPlacement(draw.instance_index);
     any_motion_ |= before != draw.instance->placement;
     indices_[i] = static_cast<int>(rewinds_.size());
-    add(draw.instance->placement, before, true);
+    add(draw.instance->placement, before, !actor->is_new);
   }
 }
 
