@@ -145,7 +145,15 @@ void AddRigid(const ActorState& actor, const Snapshot& snapshot,
 }  // namespace
 
 Scene BuildActorScene(const Snapshot& snapshot) {
+  size_t instances = 0;
+  for (const ActorState& actor : snapshot.actors) {
+    instances += actor.actor_class == ActorClass::kWalker ? kInstancesPerWalker
+                                                          : 1 + IsRidden(actor);
+  }
   SceneParts parts;
+  parts.instances.reserve(instances);
+  parts.previous_placements.reserve(instances);
+  parts.objects.reserve(snapshot.actors.size());
   for (const ActorState& actor : snapshot.actors) {
     parts.objects.push_back(BoxOf(actor));
     if (actor.actor_class == ActorClass::kWalker) {

@@ -31,15 +31,18 @@ struct CabinLines {
 };
 
 Shell CabinOn(const Shell& body, const CabinLines& lines) {
-  Shell cabin{.rear_m = lines.rear_m,
-              .front_m = lines.front_m,
-              .half_width_m = body.half_width_m - body.rows.back().side_m,
-              .rear_corner_m = 0.85 * body.rear_corner_m,
-              .front_corner_m = lines.front_corner_m,
-              .squareness = body.squareness,
-              .bottom_m = body.top_m,
-              .top_m = lines.roof_m,
-              .crown_m = 0.05};
+  // Hides the sliver of lid that would sparkle along a flush side.
+  constexpr double kOverlapM = 0.005;
+  Shell cabin{
+      .rear_m = lines.rear_m,
+      .front_m = lines.front_m,
+      .half_width_m = body.half_width_m - body.rows.back().side_m + kOverlapM,
+      .rear_corner_m = 0.85 * body.rear_corner_m,
+      .front_corner_m = lines.front_corner_m,
+      .squareness = body.squareness,
+      .bottom_m = body.top_m,
+      .top_m = lines.roof_m,
+      .crown_m = 0.05};
   // Sunk a little, so that no level of detail shows a gap.
   for (Vec2& point : cabin.bottom_m) point.y -= 0.025;
   const auto row = [&](double height, double side, double end, int last_level) {
@@ -193,7 +196,7 @@ CarDesign Van() {
   return {
       .actor_class = ActorClass::kVan,
       .body = body,
-      .cabin = CabinOn(body, {-2.62,
+      .cabin = CabinOn(body, {-2.628,
                               2.05,
                               0.18,
                               1.05,
@@ -231,33 +234,34 @@ CarDesign Truck() {
                             {0.37, 0, 0.035, 0, 0},
                             {0.9, 0, 0.04, 0, 1},
                             {1, 0.01, 0.06, 0}}};
-  return {.actor_class = ActorClass::kTruck,
-          .body = body,
-          .cabin = CabinOn(
-              body,
-              {1.6, 3.54, 0.14, 0.36, 0.05, {{1.6, 2.72}, {3.2, 2.62}}, 0.33}),
-          .cargo = Shell{.rear_m = -3.6,
-                         .front_m = 1.5,
-                         .half_width_m = 1.22,
-                         .rear_corner_m = 0.05,
-                         .front_corner_m = 0.08,
-                         .squareness = 16,
-                         .bottom_m = {{0, 1}},
-                         .top_m = {{0, 3.25}},
-                         .rows = SlabRows(0.025, 0.012)},
-          .axles_m = {2.5, -1.9},
-          .wheel_radius_m = 0.47,
-          .rim_share = 0.58,
-          .cladding = true,
-          .glass_top = 0.8,
-          .glass_rear_m = {2.15, 2.2},
-          .door_seams_m = {3.25, 2.1},
-          .mirror_extent_m = {0.05, 0.1, 0.2},
-          .head_lamp_m = Upright(0.66, 1.08, 0.66, 0.86),
-          .tail_lamp_m = Upright(0.8, 1.16, 1.02, 1.22),
-          .grille_m = {{0, 0.92}, {0.66, 0.92}, {0.76, 1.42}, {0, 1.42}},
-          .front_plate_m = 0.68,
-          .rear_plate_m = 1.11};
+  return {
+      .actor_class = ActorClass::kTruck,
+      .body = body,
+      .cabin = CabinOn(
+          body,
+          {1.596, 3.548, 0.14, 0.36, 0.05, {{1.6, 2.72}, {3.2, 2.62}}, 0.33}),
+      .cargo = Shell{.rear_m = -3.6,
+                     .front_m = 1.5,
+                     .half_width_m = 1.22,
+                     .rear_corner_m = 0.05,
+                     .front_corner_m = 0.08,
+                     .squareness = 16,
+                     .bottom_m = {{0, 1}},
+                     .top_m = {{0, 3.25}},
+                     .rows = SlabRows(0.025, 0.012)},
+      .axles_m = {2.5, -1.9},
+      .wheel_radius_m = 0.47,
+      .rim_share = 0.58,
+      .cladding = true,
+      .glass_top = 0.8,
+      .glass_rear_m = {2.15, 2.2},
+      .door_seams_m = {3.25, 2.1},
+      .mirror_extent_m = {0.05, 0.1, 0.2},
+      .head_lamp_m = Upright(0.66, 1.08, 0.66, 0.86),
+      .tail_lamp_m = Upright(0.8, 1.16, 1.02, 1.22),
+      .grille_m = {{0, 0.92}, {0.66, 0.92}, {0.76, 1.42}, {0, 1.42}},
+      .front_plate_m = 0.68,
+      .rear_plate_m = 1.11};
 }
 
 CarDesign Bus() {
@@ -276,7 +280,7 @@ CarDesign Bus() {
   return {
       .actor_class = ActorClass::kBus,
       .body = body,
-      .cabin = CabinOn(body, {-5.39, 5.37, 0.12, 0.26, 0.14, {{0, 3}}, 0.4}),
+      .cabin = CabinOn(body, {-5.397, 5.377, 0.12, 0.26, 0.14, {{0, 3}}, 0.4}),
       .axles_m = {3.1, -2.6},
       .wheel_radius_m = 0.48,
       .rim_share = 0.6,

@@ -50,10 +50,10 @@ void PaintPane(const Painter& painter, const Outline& outline_m,
 // A seat back and its head restraint, against the far windows.
 void PaintSeat(const Painter& painter, Vec2 shoulder_m, double half_width_m) {
   painter.Rectangle(shoulder_m - Vec2(half_width_m, 0.1),
-                    shoulder_m + Vec2(half_width_m, 0), kCabinShade, 0.05);
-  painter.Rectangle(shoulder_m - Vec2(half_width_m / 2, 0.02),
-                    shoulder_m + Vec2(half_width_m / 2, 0.14), kCabinShade,
-                    0.045);
+                    shoulder_m + Vec2(half_width_m, 0), kCabinShade, 0.02);
+  painter.Rectangle(shoulder_m + Vec2(-0.55 * half_width_m, 0.025),
+                    shoulder_m + Vec2(0.55 * half_width_m, 0.11), kCabinShade,
+                    0.02);
 }
 
 void PaintSideGlass(const Painter& side, const CarDesign& design) {
@@ -202,7 +202,9 @@ void PaintEndGlass(const Painter& end, const CarDesign& design, Aspect aspect,
   const Vec2 low_m = edge(bottom);
   PaintPane(end, BothHalves({{}, low_m, edge(design.glass_top + 0.06), {}}),
             0.005);
-  PaintSeat(end, {0.47 * low_m.x, low_m.y + 0.16}, 0.21);
+  if (aspect == Aspect::kFront || design.height_m() < 2) {
+    PaintSeat(end, {0.47 * low_m.x, low_m.y + 0.13}, 0.24);
+  }
   if (aspect == Aspect::kFront) {
     const double mirror_m = edge(design.glass_top).y - 0.08;
     end.Stroke({{-0.09, mirror_m}, {0.09, mirror_m}}, 0.05, kCabinShade);
@@ -284,7 +286,9 @@ void PaintRear(const Painter& rear, const CarDesign& design) {
   rear.Polygon(design.tail_lamp_m, kTrim, 0.01, 0.008);
   const bool tall = design.height_m() > 2;
   PaintEndGlass(rear, design, Aspect::kRear, tall ? 0.25 : 0.1);
-  if (design.actor_class == ActorClass::kVan) {
+  if (design.actor_class == ActorClass::kBus) {
+    PaintGrille(rear, {{}, {0.7, 1.0}, {0.7, 1.3}, {}}, kPlastic);
+  } else if (design.actor_class == ActorClass::kVan) {
     rear.Stroke({{0, 1.47}, {0, 1.95}}, 0.12, Grey(1));
     rear.Stroke({{0, bumper_m}, {0, 2.15}}, 0.014, kSeam);
   }

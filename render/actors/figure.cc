@@ -101,9 +101,9 @@ void Figure::DrawHead(const Shapes& matte) const {
   if (level_ < 2) DrawFace(matte);
 
   const bool helmet = outfit_.headwear == Headwear::kHelmet;
-  const Shapes hair = helmet
-                          ? matte.With(materials.top).Scaled({1.2, 1.25, 1.04})
-                          : matte.With(materials.hair);
+  const Shapes hair =
+      helmet ? matte.Colored(kBlackPlastic).Scaled({1.2, 1.25, 1.04})
+             : matte.With(materials.hair);
   Loft(hair, {{0.115, 0.002, 0.088, 0.076, 3, 0.74},
               {0.165, -0.004, 0.106, 0.085, 2, 0.3},
               {0.215, -0.006, 0.08, 0.066, 3, 0.08},

@@ -93,7 +93,7 @@ std::array<MaterialPtr, kInstanceGlows> LampMaterials() {
   const Vec3f amber_nits(45000, 13000, 200);
   add(Glow::kHeadLamp, "head_lamp", clear, {60000, 57000, 50000},
       HeadLampTexture());
-  add(Glow::kTailLamp, "tail_lamp", {0.2F, 0.005F, 0.007F}, {22000, 350, 250},
+  add(Glow::kTailLamp, "tail_lamp", {0.27F, 0.005F, 0.007F}, {22000, 350, 250},
       ribbed);
   add(Glow::kLeftBlinker, "left_blinker", amber, amber_nits, ribbed);
   add(Glow::kRightBlinker, "right_blinker", amber, amber_nits, ribbed);

@@ -45,8 +45,8 @@ enum Part { kTrunk, kArm, kThigh, kShin, kPartCount };
 using PartModels = std::array<Model, kPartCount>;
 
 // The trunk, then the left side and the right.
-constexpr std::array kBones = {kTrunk, kArm,   kThigh, kShin,
-                               kArm,   kThigh, kShin};
+constexpr std::array<Part, kInstancesPerWalker> kBones = {
+    kTrunk, kArm, kThigh, kShin, kArm, kThigh, kShin};
 using BonePoses = std::array<Pose, kBones.size()>;
 
 PartModels BuildParts(const Outfit& outfit) {

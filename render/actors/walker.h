@@ -6,6 +6,8 @@
 
 namespace roadlens::render {
 
+inline constexpr int kInstancesPerWalker = 7;
+
 // Adds a walker's trunk and limbs, posed by its gait, with their previous
 // placements. It stands on the floor of its box and is as tall as the box; its
 // arms and stride may pass the sides.

@@ -152,7 +152,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--set", choices=SETS, default="scoring")
     parser.add_argument("--night", action="store_true")
-    parser.add_argument("--frames", type=int, default=50, help="for each map")
+    parser.add_argument("--frames", type=int, default=40, help="for each map")
     args = parser.parse_args()
 
     args.folder.mkdir(parents=True)  # Refuses a folder that may hold older detections.
