@@ -11,6 +11,7 @@
 #include <bit>
 #include <span>
 
+#include "render/image/lanes-inl.h"
 #include "render/image/simd-inl.h"
 #include "render/raster/clip.h"
 #include "render/raster/fill-inl.h"
@@ -52,12 +53,15 @@ class MeshletDrawer {
   // `id` is that of the meshlet's first triangle. Returns false if none of its
   // triangles comes near a sample of the tile.
   bool Draw(const render::Draw& draw, const Meshlet& meshlet, int32_t id) {
-    TransformVertices(draw, meshlet);
+    const bool needs_clipping = TransformVertices(draw, meshlet);
     // Open meshes must cast shadows from either side.
     const bool both_sides = kOrthographic || meshlet.material->double_sided;
     const int32_t* triangles = &draw.mesh->triangles[meshlet.first_triangle];
     const uint64_t survivors =
-        CullTriangles(triangles, meshlet.triangle_count, both_sides);
+        needs_clipping
+            ? CullTriangles<true>(triangles, meshlet.triangle_count, both_sides)
+            : CullTriangles<false>(triangles, meshlet.triangle_count,
+                                   both_sides);
     if (survivors == 0) return false;
     const Batch batch{triangles, &draw.mesh->vertices[meshlet.first_vertex],
                       survivors, id, both_sides};
@@ -99,7 +103,8 @@ class MeshletDrawer {
     return {snap(point.x, origin_px_.x), snap(point.y, origin_px_.y)};
   }
 
-  HWY_INLINE void TransformVertices(const render::Draw& draw,
+  // Returns whether any vertex needs clipping.
+  HWY_INLINE bool TransformVertices(const render::Draw& draw,
                                     const Meshlet& meshlet) {
     const auto& position_m = draw.mesh->position_m;
     const Mat3f basis = draw.instance->placement.basis;
@@ -111,6 +116,7 @@ class MeshletDrawer {
                   SplatInt(0)),
           limit);
     };
+    M all_snappable = AllLanes();
     for (int i = 0; i < meshlet.vertex_count; i += kLanes) {
       const size_t at = meshlet.first_vertex + i;
       const F3 local{Load(&position_m[0][at]), Load(&position_m[1][at]),
@@ -142,10 +148,33 @@ class MeshletDrawer {
       Store(point.y, &points_[1][i]);
       Store(point.z, &points_[2][i]);
       Store(kOrthographic ? -point.z : inverse_w, &nearness_[i]);
+      all_snappable = hn::And(all_snappable, snappable);
+    }
+    if (All(all_snappable)) return false;
+    FindSidesBeyond(meshlet.vertex_count);
+    return true;
+  }
+
+  // Unlike pixel boxes, these tests hold for vertices behind the eye too.
+  HWY_INLINE void FindSidesBeyond(int vertex_count) {
+    const Vec2f low = origin_px_ - 1.0F;
+    const Vec2f high = origin_px_ + Vec2f(tile_.width(), tile_.height());
+    const auto bit = [](M beyond, int value) HWY_ATTR {
+      return AsInt(hn::VecFromMask(kF, beyond)) & SplatInt(value);
+    };
+    for (int i = 0; i < vertex_count; i += kLanes) {
+      const F x = Load(&points_[0][i]);
+      const F y = Load(&points_[1][i]);
+      const F w = kOrthographic ? Splat(1) : Load(&points_[2][i]);
+      Store(bit(x < low.x * w, 1) | bit(y < low.y * w, 2) |
+                bit(x > high.x * w, 4) | bit(y > high.y * w, 8) |
+                bit(w < kNearM, 16),
+            &sides_beyond_[i]);
     }
   }
 
   // A bit for each triangle whose box holds a sample and that may face the eye.
+  template <bool kNeedsClipping>
   HWY_INLINE uint64_t CullTriangles(const int32_t* triangles, int count,
                                     bool both_sides) const {
     const hn::Repartition<uint8_t, IntTag> bytes;
@@ -156,6 +185,13 @@ class MeshletDrawer {
       const I a = packed & low_byte;
       const I b = hn::ShiftRight<8>(packed) & low_byte;
       const I c = hn::ShiftRight<16>(packed);
+      M keep = AllLanes();
+      if constexpr (kNeedsClipping) {
+        const int32_t* sides = sides_beyond_.data();
+        keep = Equal(Gather(sides, a) & Gather(sides, b) & Gather(sides, c),
+                     SplatInt(0));
+        if (!Any(keep)) continue;
+      }
       const auto box_of = [&](I vertex) HWY_ATTR {
         return hn::BitCast(bytes, Gather(boxes_.data(), vertex));
       };
@@ -163,8 +199,8 @@ class MeshletDrawer {
           hn::BitCast(kI, hn::Min(box_of(a), hn::Min(box_of(b), box_of(c))));
       const I end = hn::Not(hn::ShiftRight<16>(box));
       const I high_byte = SplatInt(255 << 8);
-      M keep = hn::And(Less(box & low_byte, end & low_byte),
-                       Less(box & high_byte, end & high_byte));
+      keep = hn::And(keep, hn::And(Less(box & low_byte, end & low_byte),
+                                   Less(box & high_byte, end & high_byte)));
       if (!both_sides && Any(keep)) {
         const I ax = Gather(snapped_x_.data(), a);
         const I ay = Gather(snapped_y_.data(), a);
@@ -259,27 +295,12 @@ class MeshletDrawer {
     }
   }
 
-  // Whether all corners are beyond one side of the tile, or behind the eye.
-  bool MissesTile(const std::array<Vec3f, 3>& triangle) const {
-    const Vec2f low = origin_px_ - 1.0F;
-    const Vec2f high = origin_px_ + Vec2f(tile_.width(), tile_.height());
-    unsigned beyond = ~0U;
-    for (const Vec3f& point : triangle) {
-      const float w = kOrthographic ? 1 : point.z;
-      beyond &= (point.x < low.x * w) | (point.y < low.y * w) << 1 |
-                (point.x > high.x * w) << 2 | (point.y > high.y * w) << 3 |
-                (w < kNearM) << 4;
-    }
-    return beyond != 0;
-  }
-
   template <typename Filler>
   HWY_NOINLINE void DrawClipped(const std::array<int, 3> vertex,
                                 Surface surface, bool both_sides,
                                 const Filler& filler) const {
     const std::array<Vec3f, 3> triangle = {Point(vertex[0]), Point(vertex[1]),
                                            Point(vertex[2])};
-    if (MissesTile(triangle)) return;
     if constexpr (!kOrthographic) {
       const auto [near_m, far_m] =
           std::minmax({triangle[0].z, triangle[1].z, triangle[2].z});
@@ -316,6 +337,7 @@ class MeshletDrawer {
   alignas(64) std::array<PerVertex<float>, 3> points_{};
   alignas(64) PerVertex<float> nearness_{};
   alignas(64) PerVertex<int32_t> snapped_x_{}, snapped_y_{}, boxes_{};
+  alignas(64) PerVertex<int32_t> sides_beyond_{};
 };
 
 }  // namespace roadlens::render::HWY_NAMESPACE

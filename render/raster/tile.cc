@@ -112,9 +112,27 @@ class TileDrawer {
                 Load(&axes[2][first])};
     };
     const F3 center = linear * load(mesh.meshlet_center_m) + Splat(offset);
+    const F3 extent_m = load(mesh.meshlet_extent_m);
     const F3 reach =
         Mat3f(glm::abs(linear[0]), glm::abs(linear[1]), glm::abs(linear[2])) *
-        load(mesh.meshlet_extent_m);
+        extent_m;
+    M inside = AllLanes();
+    if constexpr (!kOrthographic) {
+      // The tile's four planes bound a long box much better than its rectangle.
+      const Mat3f rows = glm::transpose(linear);
+      const auto within = [&](F middle, const Vec3f& row,
+                              float half_px) HWY_ATTR {
+        const F margin = (center.z + kBoxMarginM) * half_px;
+        return hn::And(
+            middle - Dot(extent_m, glm::abs(row - half_px * rows[2])) < margin,
+            middle + Dot(extent_m, glm::abs(row + half_px * rows[2])) >
+                -margin);
+      };
+      inside = hn::And(
+          within(center.x, rows[0], static_cast<float>(tile_.width()) / 2),
+          within(center.y, rows[1], static_cast<float>(tile_.height()) / 2));
+      if (!Any(inside)) return 0;
+    }
     const F near_m = center.z - reach.z - kBoxMarginM;
     const F far_m = center.z + reach.z + kBoxMarginM;
     const F most = kOrthographic ? Splat(1) : 1.0F / Max(near_m, kNearM);
@@ -133,21 +151,23 @@ class TileDrawer {
       Store(end, ends);
       return Less(begin, end);
     };
-    const M inside = hn::And(span(center.x, reach.x, tile_.width(),
-                                  boxes.x0.data(), boxes.x1.data()),
-                             span(center.y, reach.y, tile_.height(),
-                                  boxes.y0.data(), boxes.y1.data()));
+    inside = hn::And(inside, hn::And(span(center.x, reach.x, tile_.width(),
+                                          boxes.x0.data(), boxes.x1.data()),
+                                     span(center.y, reach.y, tile_.height(),
+                                          boxes.y0.data(), boxes.y1.data())));
     return Bits(kOrthographic ? inside : hn::And(inside, far_m > kNearM));
   }
 
   // Whether any sample of `pixels` holds something farther than `nearness`.
   HWY_INLINE bool MayShow(const Rect& pixels, float nearness) const {
     for (const TileTarget& target : meshlets_.targets()) {
-      for (int x = pixels.x0 & -kLanes; x < pixels.x1; x += kLanes) {
+      // Row by row from the top, where the sky is likeliest to show.
+      for (ptrdiff_t y = pixels.y0; y < pixels.y1; y += 2) {
+        const float* row = target.nearness + y * stride_;
+        const float* next = y + 1 < pixels.y1 ? row + stride_ : row;
         F farthest = Splat(nearness);
-        const float* column = target.nearness + x;
-        for (ptrdiff_t y = pixels.y0; y < pixels.y1; ++y) {
-          farthest = hn::Min(farthest, Load(column + y * stride_));
+        for (int x = pixels.x0 & -kLanes; x < pixels.x1; x += kLanes) {
+          farthest = hn::Min(farthest, hn::Min(Load(row + x), Load(next + x)));
         }
         if (Any(farthest < nearness)) return true;
       }
