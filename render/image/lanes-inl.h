@@ -8,6 +8,7 @@
 
 #include <array>
 #include <bit>
+#include <cstring>
 
 #include "render/image/simd-inl.h"
 
@@ -34,23 +35,61 @@ struct Pair {
   I first, second;
 };
 
+using PairTag = hn::Repartition<int64_t, IntTag>;
+
+// Splits the pairs of the even lanes and of the odd lanes into their halves.
+HWY_INLINE Pair Unzip(hn::Vec<PairTag> even, hn::Vec<PairTag> odd) {
+  const hn::RebindToUnsigned<PairTag> bits;
+  return {hn::OddEven(hn::BitCast(kI, hn::ShiftLeft<32>(odd)),
+                      hn::BitCast(kI, even)),
+          hn::OddEven(
+              hn::BitCast(kI, odd),
+              hn::BitCast(kI, hn::ShiftRight<32>(hn::BitCast(bits, even))))};
+}
+
 // base[index] and base[index + 1], for indices below 2^29. Fetching both as one
 // 64-bit value halves the loads.
 HWY_INLINE Pair GatherPairs(const void* base, I index) {
-  const hn::Repartition<int64_t, IntTag> wide;
-  const hn::RebindToUnsigned<decltype(wide)> bits;
-  const auto offsets = hn::BitCast(bits, hn::ShiftLeft<2>(index));
-  const auto fetch = [&](auto offset) HWY_ATTR {
-    return hn::BitCast(bits,
-                       hn::GatherOffset(wide, static_cast<const int64_t*>(base),
-                                        hn::BitCast(wide, offset)));
+  const PairTag wide;
+  const auto offsets =
+      hn::BitCast(hn::RebindToUnsigned<PairTag>(), hn::ShiftLeft<2>(index));
+  const auto* pairs = static_cast<const int64_t*>(base);
+  return Unzip(
+      hn::GatherOffset(wide, pairs,
+                       hn::BitCast(wide, offsets) & hn::Set(wide, 0xffffffff)),
+      hn::GatherOffset(wide, pairs,
+                       hn::BitCast(wide, hn::ShiftRight<32>(offsets))));
+}
+
+// The same by plain loads, which is faster for indices stored some time ago.
+HWY_INLINE Pair LoadPairs(const int32_t* base,
+                          const std::array<int32_t, kLanes>& indices) {
+  const PairTag wide;
+  const auto pair = [&](int lane) HWY_ATTR {
+    int64_t value;
+    std::memcpy(&value, base + indices[lane % kLanes], sizeof(value));
+    return hn::Set(wide, value);
   };
-  const auto even = fetch(offsets & hn::Set(bits, 0xffffffff));
-  const auto odd = fetch(hn::ShiftRight<32>(offsets));
-  return {hn::OddEven(hn::BitCast(kI, hn::ShiftLeft<32>(odd)),
-                      hn::BitCast(kI, even)),
-          hn::OddEven(hn::BitCast(kI, odd),
-                      hn::BitCast(kI, hn::ShiftRight<32>(even)))};
+  const auto every_second = [&](int lane) HWY_ATTR {
+    const auto lower = hn::OddEven(pair(lane + 2), pair(lane));
+    return kLanes == 4
+               ? lower
+               : hn::ConcatUpperLower(
+                     wide, hn::OddEven(pair(lane + 6), pair(lane + 4)), lower);
+  };
+  return Unzip(every_second(0), every_second(1));
+}
+
+// table[index] for a table of a few whole vectors, by shuffles.
+template <int kSize>
+HWY_INLINE I LookUp(const int32_t* table, I index) {
+  const auto within = hn::IndicesFromVec(kI, index & SplatInt(kLanes - 1));
+  I value = hn::TableLookupLanes(Load(table), within);
+  for (int first = kLanes; first < kSize; first += kLanes) {
+    value = Select(Less(SplatInt(first - 1), index),
+                   hn::TableLookupLanes(Load(table + first), within), value);
+  }
+  return value;
 }
 
 HWY_INLINE M AllLanes() { return Equal(SplatInt(0), SplatInt(0)); }

@@ -54,8 +54,7 @@ class MeshletDrawer {
   // triangles comes near a sample of the tile.
   bool Draw(const render::Draw& draw, const Meshlet& meshlet, int32_t id) {
     const bool needs_clipping = TransformVertices(draw, meshlet);
-    // Open meshes must cast shadows from either side.
-    const bool both_sides = kOrthographic || meshlet.material->double_sided;
+    const bool both_sides = meshlet.material->double_sided;
     const int32_t* triangles = &draw.mesh->triangles[meshlet.first_triangle];
     const uint64_t survivors =
         needs_clipping

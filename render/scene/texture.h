@@ -19,7 +19,7 @@ class Texture {
     kColor,   // Linear RGB stored as square roots, to spend bits as eyes do.
     kCutout,  // kColor whose alpha is coverage, kept constant across mipmaps.
   };
-  static constexpr int kMaxLevels = 13;
+  static constexpr int kMaxLevels = 16;  // Whole vectors of offsets.
 
   // Evaluates `texel` in parallel at each texel centre (u, v) in (0, 1); it
   // returns linear values in [0, 1]. `size` is a power of two up to 4096.

@@ -34,20 +34,19 @@ class CloudLayer {
   }
 
   // The sunlight at points given from the eye, over its mean.
-  HWY_INLINE F SunShare(F3 point_m) const {
+  HWY_INLINE F SunShare(F3 point_m, M active) const {
     if (sky_.cover == 0 || sky_.cover == 1) return Splat(1);
     const F2 uv{point_m.x * (1 / kCloudPeriodM) - point_m.z * uv_per_rise_m_.x +
                     shadow_uv_.x,
                 point_m.y * (1 / kCloudPeriodM) - point_m.z * uv_per_rise_m_.y +
                     shadow_uv_.y};
-    const F local_cover =
-        Opacity(ToFloats(Bilinear(noise_, uv, SplatInt(0))).rgb.x);
+    const F local_cover = Opacity(NearlyConstantNoise(uv, active));
     // Clouds are never quite opaque, nor the gaps quite clear.
     return 1.0F + (sky_.cover - local_cover) * (0.75F / (1 - sky_.cover));
   }
 
   // The sky with its clouds and the sun's disc. Below the horizon, the horizon.
-  HWY_INLINE F3 SkyNits(F3 ray, bool with_detail) const {
+  HWY_INLINE F3 SkyNits(F3 ray) const {
     const F height = Max(ray.z, 0);
     const F cosine = Dot(ray, sky_.toward_sun);
     F3 nits = ClearSkyNits(sky_, height, cosine);
@@ -68,14 +67,14 @@ class CloudLayer {
     const F2 uv{ray.x * reach + eye_uv_.x, ray.y * reach + eye_uv_.y};
     const F detail =
         CoarseLog2(reach * pixel_rad_ * InverseSqrt(height + kCurvature));
-    const F4 coarse = ToFloats(Bilinear(noise_, uv, LevelFor(noise_, detail)));
+    const F4 coarse = Bilinear(noise_, uv, LevelFor(noise_, detail));
     F noise = coarse.rgb.x;
     F slope = (coarse.rgb.y - 0.5F) * sky_.toward_sun.x +
               (coarse.rgb.z - 0.5F) * sky_.toward_sun.y;
-    if (with_detail && Any(noise > 0.85F - sky_.cover - Softness())) {
-      const F4 fine = ToFloats(Bilinear(noise_, {uv.u * 6.0F, uv.v * 6.0F},
-                                        LevelFor(noise_, detail + 2.6F)));
-      noise = noise + (fine.rgb.x - 0.5F) * (1.5F * Softness());
+    if (Any(noise > 0.85F - sky_.cover - softness_)) {
+      const F4 fine = Bilinear(noise_, {uv.u * 6.0F, uv.v * 6.0F},
+                               LevelFor(noise_, detail + 2.6F));
+      noise = noise + (fine.rgb.x - 0.5F) * (1.5F * softness_);
       slope = slope + 0.25F * ((fine.rgb.y - 0.5F) * sky_.toward_sun.x +
                                (fine.rgb.z - 0.5F) * sky_.toward_sun.y);
     }
@@ -98,14 +97,36 @@ class CloudLayer {
   static constexpr float kCurvature = 0.08F;
   static constexpr float kDiscRad = 0.006F;
 
-  // Narrows at both ends, so that the mean opacity stays the cover.
-  float Softness() const {
-    return std::min({0.12F, sky_.cover, 1.001F - sky_.cover});
+  // A texel is tens of metres wide on the ground, so whole vectors share one.
+  HWY_INLINE F NearlyConstantNoise(F2 uv, M active) const {
+    const int size = noise_.size();
+    const F u = uv.u * static_cast<float>(size) - 0.5F;
+    const F v = uv.v * static_cast<float>(size) - 0.5F;
+    const F left = hn::Floor(u);
+    const F top = hn::Floor(v);
+    const I wrap = SplatInt(size - 1);
+    F noise = Splat(0);
+    ForEachKey((RoundToInt(top) & wrap) * SplatInt(size + 1) +
+                   (RoundToInt(left) & wrap),
+               active, [&](int32_t at, M lanes) HWY_ATTR {
+                 const auto red = [&](int offset) HWY_ATTR {
+                   return ToFloat(SplatInt(noise_.texels()[at + offset]) &
+                                  SplatInt(255));
+                 };
+                 noise =
+                     Select(lanes,
+                            Lerp(Lerp(red(0), red(1), u - left),
+                                 Lerp(red(size + 1), red(size + 2), u - left),
+                                 v - top),
+                            noise);
+               });
+    return noise * (1.0F / 255);
   }
+
   HWY_INLINE F Opacity(F noise) const {
     return sky_.cover == 1
                ? Splat(1)
-               : SmoothStep(-Softness(), Softness(), noise - (1 - sky_.cover));
+               : SmoothStep(-softness_, softness_, noise - (1 - sky_.cover));
   }
 
   const Environment& environment_;
@@ -113,6 +134,9 @@ class CloudLayer {
   const Texture& noise_;
   Vec2f eye_uv_;
   float pixel_rad_;
+  // Of a cloud's edge. It narrows at both ends, so that the mean opacity stays
+  // the cover.
+  float softness_ = std::min({0.12F, sky_.cover, 1.001F - sky_.cover});
   // Where the ray from the eye to the sun crosses the layer, and how that moves
   // as its start rises.
   Vec2f shadow_uv_, uv_per_rise_m_;

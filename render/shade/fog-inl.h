@@ -19,6 +19,15 @@ HWY_INLINE F FogDepth(const Fog& fog, double eye_z_m, F rise, F range_m) {
       (rise * fog.start_m + static_cast<float>(eye_z_m - fog.base_z_m)) *
       fog.falloff_per_m;
   const F climb = rise * length_m * fog.falloff_per_m;
+  const F last = first + climb;
+  if (All(hn::Max(hn::Abs(first), hn::Abs(last)) < 0.3F)) {
+    // Most paths stay low, where the series of the mean of exp(-x) is enough.
+    const F sum = first + last;
+    const F squares = first * first + last * last;
+    const F mean = (1.0F - 0.5F * sum) + (squares + first * last) * (1.0F / 6) -
+                   sum * squares * (1.0F / 24);
+    return mean * (length_m * fog.extinction_per_m);
+  }
   // The mean of exp(-x) over the path, from its denser end so as not to
   // overflow. Near level, the quotient cancels and its series takes over.
   const F span = hn::Abs(climb);

@@ -6,6 +6,9 @@
 #define ROADLENS_RENDER_SHADE_MATERIAL_INL_H_
 #endif
 
+#include <array>
+#include <span>
+
 #include "render/image/lanes-inl.h"
 #include "render/image/quality.h"
 #include "render/shade/environment.h"
@@ -30,90 +33,131 @@ HWY_INLINE F3 WindowLight(F2 uv, Vec2f cells) {
          level;
 }
 
-HWY_INLINE F4 ReadAlbedo(const Texture& texture, F2 uv,
-                         const Footprint& footprint, M lanes, Quality quality) {
-  if (quality == Quality::kFast) return Anisotropic<0>(texture, uv, footprint);
-  const M stretched = hn::And(lanes, footprint.length - footprint.width > 2.5F);
-  return Any(stretched) ? Anisotropic<2>(texture, uv, footprint)
-                        : Anisotropic<1>(texture, uv, footprint);
-}
+// Applies the materials of a batch: asks for all their texels, then uses them.
+class MaterialReader {
+ public:
+  explicit MaterialReader(Quality quality)
+      : is_fast_(quality == Quality::kFast) {}
 
-// Applies `material` to `lanes`. Other lanes may hold anything.
-HWY_INLINE void ApplyMaterial(const Material& material, M lanes,
-                              Quality quality, Samples& samples) {
-  const auto set = [lanes](auto& to, auto value)
-                       HWY_ATTR { to = Select(lanes, value, to); };
-  F roughness = Splat(material.roughness);
-  F metallic = Splat(material.metallic);
-  if (material.albedo != nullptr || material.variation != nullptr) {
-    const F2 uv = samples.uv;
-    const Footprint footprint(samples.uv_per_x, samples.uv_per_y);
+  HWY_INLINE void Read(std::span<Samples> batch) {
+    size_t count = 0;
+    for (Samples& samples : batch) {
+      ForEachKey(samples.material, samples.is_surface,
+                 [&](int key, M lanes) HWY_ATTR {
+                   Use& use = uses_[count];
+                   use = {lanes, &samples, samples.materials[key], 0,
+                          count == 0 || uses_[count - 1].samples != &samples};
+                   ++count;
+                   if (IsTextured(*use.material)) AskForTexels(use);
+                 });
+    }
+    texels_.Run();
+    for (const Use& use : std::span(uses_.data(), count)) {
+      // The first material fills every lane, so that none is left undefined.
+      if (use.is_first) {
+        Apply(
+            use, [](auto& to, auto value) HWY_ATTR { to = value; },
+            use.is_first && All(use.lanes));
+      } else {
+        Apply(
+            use,
+            [&](auto& to, auto value)
+                HWY_ATTR { to = Select(use.lanes, value, to); },
+            false);
+      }
+    }
+    for (Samples& samples : batch) samples.normal = Normalize(samples.normal);
+  }
+
+ private:
+  // One material on some lanes of one vector.
+  struct Use {
+    M lanes;
+    Samples* samples;
+    const Material* material;
+    int taps_log2;
+    bool is_first;
+  };
+
+  HWY_INLINE void AskForTexels(Use& use) {
+    const Material& material = *use.material;
+    const F2 uv = use.samples->uv;
+    const Footprint footprint(use.samples->uv_per_x, use.samples->uv_per_y);
     const F detail = hn::Max(footprint.width, footprint.length - 1.5F);
-    F3 color = samples.color;
     if (const Texture* variation = material.variation.get()) {
       const F scale = Splat(material.variation_scale);
-      const I level = LevelFor(*variation, detail + CoarseLog2(scale));
-      color =
-          color *
-          ToFloats(Bilinear(*variation, {uv.u * scale, uv.v * scale}, level))
-              .rgb *
-          2.0F;
+      texels_.Add(*variation, {uv.u * scale, uv.v * scale},
+                  LevelFor(*variation, detail + CoarseLog2(scale)));
     }
-    if (const Texture* relief = material.relief.get()) {
-      if (quality == Quality::kFast) {
-        const int32_t mean =
-            relief->texels()[relief->level_offsets()[relief->size_log2()]];
-        roughness = roughness * (static_cast<float>(mean >> 16 & 255) / 255);
-      } else {
-        const F3 texel =
-            ToFloats(Bilinear(*relief, uv, LevelFor(*relief, detail))).rgb;
-        roughness = roughness * texel.z;
-        set(samples.normal, Normalize(samples.normal) +
-                                samples.along_u * (2.0F * texel.x - 1.0F) +
-                                samples.along_v * (2.0F * texel.y - 1.0F));
-      }
+    if (material.relief != nullptr && !is_fast_)
+      texels_.Add(*material.relief, uv, LevelFor(*material.relief, detail));
+    if (material.albedo == nullptr) return;
+    if (!is_fast_)
+      use.taps_log2 =
+          Any(hn::And(use.lanes, footprint.length - footprint.width > 2.5F))
+              ? 2
+              : 1;
+    AddTaps(*material.albedo, uv, footprint, use.taps_log2, texels_);
+  }
+
+  // `define` sets what only materials give, and `change` what triangles gave.
+  template <typename Define>
+  HWY_INLINE void Apply(const Use& use, Define define, bool is_alone) {
+    const Material& material = *use.material;
+    Samples& samples = *use.samples;
+    const auto change = [&](F3& to, F3 value) HWY_ATTR {
+      to = is_alone ? value : Select(use.lanes, value, to);
+    };
+    F3 color = samples.color;
+    F roughness = Splat(material.roughness);
+    F glass = Splat(0);
+    if (material.variation != nullptr)
+      color = color * ToFloats(texels_.Next()).rgb * 2.0F;
+    if (const Texture* relief = material.relief.get();
+        relief != nullptr && is_fast_) {
+      const int32_t mean =
+          relief->texels()[relief->level_offsets()[relief->size_log2()]];
+      roughness =
+          roughness * (static_cast<float>(mean >> 16 & 255) * (1.0F / 255));
+    } else if (relief != nullptr) {
+      const F3 texel = ToFloats(texels_.Next()).rgb;
+      roughness = roughness * texel.z;
+      change(samples.normal, samples.normal +
+                                 samples.along_u * (2.0F * texel.x - 1.0F) +
+                                 samples.along_v * (2.0F * texel.y - 1.0F));
     }
     if (material.albedo != nullptr) {
-      const F4 texel =
-          ReadAlbedo(*material.albedo, uv, footprint, lanes, quality);
+      const F4 texel = MeanOfTaps(use.taps_log2, texels_);
       const F3 albedo = texel.rgb * texel.rgb;
-      const F glass = material.cutout ? Splat(0) : 1.0F - texel.a;
+      if (!material.cutout) glass = Max(0.99F - texel.a, 0);
       color = Lerp(color, Splat(Vec3f(1)), glass) * albedo;
-      roughness = Lerp(roughness, Splat(0.06F), Saturate(glass * 1.5F));
-      metallic = Lerp(metallic, Splat(0), glass);
-      set(samples.clear_coat, hn::Max(glass, Splat(material.clear_coat)));
-      if (material.emission_nits != Vec3f(0)) {
-        const F3 pattern = material.glow == Glow::kWindows
-                               ? WindowLight(uv, material.window_cells) *
-                                     (texel.rgb * 2.0F + Splat(Vec3f(0.4F))) *
-                                     glass
-                               : albedo;
-        set(samples.emission_nits, samples.emission_nits * pattern);
+      roughness = Lerp(roughness, Splat(0.06F), Min(glass * 1.5F, 1));
+      if (Any(Dot(samples.emission_nits, Vec3f(1)) > 0)) {
+        change(samples.emission_nits,
+               samples.emission_nits *
+                   (material.glow == Glow::kWindows
+                        ? WindowLight(samples.uv, material.window_cells) *
+                              (texel.rgb * 2.0F + Splat(Vec3f(0.4F))) * glass
+                        : albedo));
       }
     }
-    set(samples.color, color);
+    change(samples.color,
+           {Saturate(color.x), Saturate(color.y), Saturate(color.z)});
+    define(samples.roughness, roughness);
+    define(samples.metallic, material.metallic * (1.0F - glass));
+    // A window's inner pane reflects too, as a coat does.
+    define(samples.clear_coat, Max(glass, material.clear_coat));
+    define(samples.translucency, Splat(material.translucency));
+    define(samples.wetting, Splat(static_cast<float>(material.wetting)));
+    define(samples.casts_shadow, Splat(material.casts_shadow ? 1 : 0));
   }
-  if (material.albedo == nullptr)
-    set(samples.clear_coat, Splat(material.clear_coat));
-  set(samples.roughness, roughness);
-  set(samples.metallic, metallic);
-  set(samples.translucency, Splat(material.translucency));
-  set(samples.wetting, Splat(static_cast<float>(material.wetting)));
-  set(samples.casts_shadow, Splat(material.casts_shadow ? 1 : 0));
-}
 
-HWY_INLINE void ApplyMaterials(Quality quality, Samples& samples) {
-  samples.roughness = Splat(1);
-  samples.metallic = samples.clear_coat = samples.translucency = Splat(0);
-  samples.wetting = samples.casts_shadow = samples.water = Splat(0);
-  ForEachKey(samples.material, samples.is_surface,
-             [&](int key, M lanes) HWY_ATTR {
-               ApplyMaterial(*samples.materials[key], lanes, quality, samples);
-             });
-  samples.normal = Normalize(samples.normal);
-  samples.color = {Saturate(samples.color.x), Saturate(samples.color.y),
-                   Saturate(samples.color.z)};
-}
+  static constexpr int kMaxUses = kBatchVectors * kLanes;
+
+  bool is_fast_;
+  std::array<Use, kMaxUses> uses_;
+  TexelQueue<6 * kMaxUses> texels_;
+};
 
 // Darkens what soaks up water, and films and floods paving.
 class Water {
@@ -125,14 +169,17 @@ class Water {
         pixel_uv_(static_cast<float>(1 / (focal_px * kPeriodM))) {}
 
   HWY_INLINE void Apply(Samples& samples) const {
-    if (wetness_.film == 0 || !Any(samples.wetting > 0)) return;
+    samples.water = Splat(0);
+    if (wetness_.film == 0 ||
+        !Any(hn::And(samples.is_surface, samples.wetting > 0)))
+      return;
     const F3 point_m = samples.ray * samples.range_m;
     const F2 uv{point_m.x * (1 / kPeriodM) + eye_uv_.x,
                 point_m.y * (1 / kPeriodM) + eye_uv_.y};
     const F stretch = InverseSqrt(hn::Abs(samples.ray.z) + 0.01F);
-    const F4 noise = ToFloats(Bilinear(
+    const F4 noise = Bilinear(
         noise_, uv,
-        LevelFor(noise_, CoarseLog2(samples.range_m * stretch * pixel_uv_))));
+        LevelFor(noise_, CoarseLog2(samples.range_m * stretch * pixel_uv_)));
     const F paved = Saturate(samples.wetting - 1.0F);
     const F depth = wetness_.puddles - noise.rgb.x;
     const F level = Saturate((samples.face_normal.z - 0.99F) * 150.0F);

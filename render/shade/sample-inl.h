@@ -17,6 +17,10 @@ namespace roadlens::render::HWY_NAMESPACE {
 // lets the processor overlap it, and still fits the first-level cache.
 inline constexpr int kBatchVectors = 8;
 
+HWY_INLINE bool IsTextured(const Material& material) {
+  return material.albedo != nullptr || material.variation != nullptr;
+}
+
 // One vector of samples. Directions are unit vectors along the world's axes.
 struct Samples {
   // Given.
@@ -29,7 +33,7 @@ struct Samples {
   M is_surface;
   F range_m;       // kFarM for the sky.
   F3 face_normal;  // On the eye's side.
-  F3 normal;
+  F3 normal;       // Only nearly unit, until the material is applied.
   F3 color;
   F3 emission_nits;
   F2 uv, uv_per_x, uv_per_y;

@@ -15,7 +15,7 @@ constexpr int SampleCount(Quality quality) {
 
 // The light that reaches the lens. Row padding is finite.
 struct ShadedImage {
-  RgbPlanes luminance_nits;  // Zero outside the lens.
+  RgbPlanes luminance_nits;  // Outside the lens, the sky's.
   Plane<float> range_m;      // Along each ray; kFarM for the sky.
 };
 

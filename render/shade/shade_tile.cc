@@ -7,6 +7,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "render/shade/shade_tile.cc"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 #include <hwy/highway.h>
 
@@ -26,6 +27,15 @@ HWY_INLINE void StoreRgb(F3 color, RgbPlanes& planes, int x, int y) {
   Store(color.x, &planes.r.At(x, y));
   Store(color.y, &planes.g.At(x, y));
   Store(color.z, &planes.b.At(x, y));
+}
+
+// A tile's rows are too short for the processor to notice that they are read in
+// order.
+template <typename T>
+HWY_INLINE void PrefetchRow(const Plane<T>& plane, const Rect& tile, int y) {
+  if (y >= plane.height()) return;
+  for (int x = tile.x0; x < tile.x1; x += kRowAlignment)
+    hwy::Prefetch(&plane.At(x, y));
 }
 
 // The optical rays through a tile's pixel centres.
@@ -116,6 +126,12 @@ class Resolver {
 
   void Resolve(RgbPlanes& out) {
     for (int y = 0; y < tile_.height(); ++y) {
+      for (int sample = 0; sample < kMaxSamples; ++sample)
+        PrefetchRow(in_.visibility.ids(sample), tile_, tile_.y0 + y + 2);
+      for (const Plane<float>* plane : {&centers_.r, &centers_.g, &centers_.b})
+        PrefetchRow(*plane, tile_, tile_.y0 + y + 2);
+      for (const Plane<float>* plane : {&out.r, &out.g, &out.b})
+        PrefetchRow(*plane, tile_, tile_.y0 + y);
       for (int x = 0; x < PaddedWidth(tile_.width()); x += kLanes) Borrow(x, y);
     }
     if (pending_count_ > 0) ShadePending();
@@ -307,6 +323,13 @@ void ShadeCenters(const ShadeInputs& in, const Rect& tile, ShadedImage& out,
   std::array<Samples, kBatchVectors> batch{};
   const int width = PaddedWidth(tile.width());
   for (int y = tile.y0; y < tile.y1; ++y) {
+    PrefetchRow(in.visibility.ids(), tile, y + 1);
+    PrefetchRow(in.sky_share, tile, y + 1);
+    for (const Plane<float>* plane :
+         {&out.luminance_nits.r, &out.luminance_nits.g, &out.luminance_nits.b,
+          &out.range_m}) {
+      PrefetchRow(*plane, tile, y);
+    }
     for (int first = 0; first < width; first += kBatchVectors * kLanes) {
       const std::span used(batch.data(),
                            std::min(kBatchVectors, (width - first) / kLanes));

@@ -34,34 +34,34 @@ class Shader {
         spots_(std::move(spots)),
         eye_m_(visibility.pose().position_m),
         surfaces_(visibility, environment, quality != Quality::kFast),
+        materials_(quality),
         water_(environment.wetness, eye_m_, visibility.lens().focal_px()),
         clouds_(environment, eye_m_, visibility.lens().focal_px()),
         shadows_(environment.shadows, eye_m_, visibility.lens().focal_px()) {}
 
-  HWY_NOINLINE void Shade(std::span<Samples> batch) {
+  void Shade(std::span<Samples> batch) {
     ReadSurfaces(batch);
     ReadMaterials(batch);
     std::array<F, kBatchVectors> sun_shares;
     FindSunShares(batch, sun_shares.data());
+    ShadeByClouds(batch, sun_shares.data());
     LightSurfaces(batch, sun_shares.data());
     AddSky(batch);
     AddAir(batch);
   }
 
  private:
-  HWY_NOINLINE void ReadSurfaces(std::span<Samples> batch) {
+  HWY_NOINLINE HWY_FLATTEN void ReadSurfaces(std::span<Samples> batch) {
     for (Samples& samples : batch) surfaces_.Read(samples);
   }
 
-  HWY_NOINLINE void ReadMaterials(std::span<Samples> batch) const {
-    for (Samples& samples : batch) {
-      if (!Any(samples.is_surface)) continue;
-      ApplyMaterials(quality_, samples);
-      water_.Apply(samples);
-    }
+  HWY_NOINLINE HWY_FLATTEN void ReadMaterials(std::span<Samples> batch) {
+    materials_.Read(batch);
+    for (Samples& samples : batch) water_.Apply(samples);
   }
 
-  HWY_NOINLINE void FindSunShares(std::span<const Samples> batch, F* shares) {
+  HWY_NOINLINE HWY_FLATTEN void FindSunShares(std::span<const Samples> batch,
+                                              F* shares) {
     const F3 sun = Splat(Vec3f(environment_.sun.direction));
     for (const Samples& samples : batch) {
       F& share = *shares++ = Splat(0);
@@ -95,7 +95,16 @@ class Shader {
         }
       }
       share = hn::IfThenElseZero(facing, share);
-      if (Any(share > 0)) share = share * clouds_.SunShare(point_m);
+    }
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void ShadeByClouds(std::span<const Samples> batch,
+                                              F* shares) const {
+    for (const Samples& samples : batch) {
+      F& share = *shares++;
+      if (Any(share > 0))
+        share =
+            share * clouds_.SunShare(samples.ray * samples.range_m, share > 0);
     }
   }
 
@@ -141,8 +150,8 @@ class Shader {
            Lerp(ambient, mirrored, sharpness) * sheen + mirrored * brdf.coat();
   }
 
-  HWY_NOINLINE void LightSurfaces(std::span<Samples> batch,
-                                  const F* sun_shares) const {
+  HWY_NOINLINE HWY_FLATTEN void LightSurfaces(std::span<Samples> batch,
+                                              const F* sun_shares) const {
     // Brighter glints would only make single pixels flicker and bloom.
     const float ceiling_nits = 60 * environment_.typical_nits;
     for (Samples& samples : batch) {
@@ -164,50 +173,48 @@ class Shader {
     }
   }
 
-  HWY_NOINLINE void AddSky(std::span<Samples> batch) const {
+  HWY_NOINLINE HWY_FLATTEN void AddSky(std::span<Samples> batch) const {
     for (Samples& samples : batch) {
       if (All(samples.is_surface)) continue;
       samples.nits = Select(samples.is_surface, samples.nits,
-                            clouds_.SkyNits(samples.ray, true));
+                            clouds_.SkyNits(samples.ray));
     }
   }
 
-  HWY_NOINLINE void AddAir(std::span<Samples> batch) const {
-    const Fog& fog = environment_.fog;
+  // In three short loops, whose turns the processor can overlap.
+  HWY_NOINLINE HWY_FLATTEN void AddAir(std::span<Samples> batch) const {
+    const Fog fog = environment_.fog;
+    const Vec3f toward_sun(environment_.sun.direction);
     const Vec3f shaft_nits =
-        environment_.sun.lux * (fog.sun_scattering / (4 * kPiF));
-    for (Samples& samples : batch) {
+        environment_.sun.lux * fog.tint * (fog.sun_scattering / (4 * kPiF));
+    const double eye_z_m = eye_m_.z;
+    std::array<F, kBatchVectors> through, shafts;
+    for (size_t i = 0; i < batch.size(); ++i) {
+      through[i] = FogDepth(fog, eye_z_m, batch[i].ray.z, batch[i].range_m);
+    }
+    for (size_t i = 0; i < batch.size(); ++i) {
+      through[i] = Exp(-through[i]);
+      shafts[i] = ForwardScattering(0.55F, Dot(batch[i].ray, toward_sun)) *
+                  batch[i].shaft_share;
+    }
+    for (size_t i = 0; i < batch.size(); ++i) {
+      Samples& samples = batch[i];
       const F3 horizon = HorizonNits(sky_, samples.ray);
       // Haze is thin, so 1 / (1 + x + x^2 / 2) serves for exp(-x).
-      const F path_m = hn::IfThenElseZero(samples.is_surface, samples.range_m);
-      const auto hazed = [&](F nits, F haze_nits, float per_m) HWY_ATTR {
-        const F depth = path_m * per_m;
-        return haze_nits +
-               (nits - haze_nits) / (1.0F + depth * (1.0F + 0.5F * depth));
+      const F3 depth = Splat(fog.haze_per_m) *
+                       hn::IfThenElseZero(samples.is_surface, samples.range_m);
+      const auto left = [](F x) HWY_ATTR {
+        return 1.0F / (1.0F + x * (1.0F + 0.5F * x));
       };
-      F3 nits{hazed(samples.nits.x, horizon.x, fog.haze_per_m.x),
-              hazed(samples.nits.y, horizon.y, fog.haze_per_m.y),
-              hazed(samples.nits.z, horizon.z, fog.haze_per_m.z)};
-      if (fog.extinction_per_m > 0) {
-        const F through = Exp(-FogDepth(
-            fog, eye_m_.z, samples.ray.z,
-            Select(samples.is_surface, samples.range_m, Splat(kSkyFogM))));
-        const F phase = ForwardScattering(
-            0.55F, Dot(samples.ray, Vec3f(environment_.sun.direction)));
-        nits =
-            Lerp((horizon + Splat(shaft_nits) * (phase * samples.shaft_share)) *
-                     Splat(fog.tint),
-                 nits, through);
-        samples.mirror = samples.mirror * through;
-      }
-      samples.nits = Select(Equal(samples.id, SplatInt(kOutsideLensId)),
-                            Splat(Vec3f(0)), nits);
+      const F3 hazed =
+          horizon + (samples.nits - horizon) *
+                        F3{left(depth.x), left(depth.y), left(depth.z)};
+      samples.nits =
+          Lerp(horizon * Splat(fog.tint) + Splat(shaft_nits) * shafts[i], hazed,
+               through[i]);
+      samples.mirror = samples.mirror * through[i];
     }
   }
-
-  // How much fog lies between the eye and the sky: as much as hides the
-  // farthest ground, so that the two meet at the horizon.
-  static constexpr float kSkyFogM = kFarM;
 
   const Environment& environment_;
   const Sky& sky_;
@@ -215,6 +222,7 @@ class Shader {
   std::vector<Spot> spots_;
   Vec3 eye_m_;
   SurfaceReader surfaces_;
+  MaterialReader materials_;
   Water water_;
   CloudLayer clouds_;
   ShadowReader shadows_;

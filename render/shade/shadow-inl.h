@@ -13,6 +13,7 @@
 #include "render/image/lanes-inl.h"
 #include "render/image/simd-inl.h"
 #include "render/shade/shadows.h"
+#include "render/shade/texture-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
@@ -32,7 +33,8 @@ class ShadowReader {
 
   // The level whose texels are about a pixel at `range_m`, with a fraction.
   HWY_INLINE F LevelAt(F range_m) const {
-    return Clamp(Log2(range_m * texels_per_m_) + 0.5F, 0, kShadowLevels - 1);
+    return Clamp(CoarseLog2(range_m * texels_per_m_) + 0.5F, 0,
+                 kShadowLevels - 1);
   }
 
   // The sun's visibility, 0 to 1, at points given from the eye and moved by
@@ -43,7 +45,8 @@ class ShadowReader {
         AsFloat(hn::ShiftLeft<23>(level + SplatInt(127))) * kFinestShadowTexelM;
     const F3 light_m = to_light_ * (point_m + lift * texel_m) + Splat(eye_m_);
     const F nearness_m = light_m.z + 0.5F * texel_m;
-    const F pages_per_m = (1.0F / kShadowPageStep) / texel_m;
+    const F pages_per_m = AsFloat(hn::ShiftLeft<23>(SplatInt(127) - level)) *
+                          (1 / (kShadowPageStep * kFinestShadowTexelM));
     const F page_x = hn::Floor(light_m.x * pages_per_m);
     const F page_y = hn::Floor(light_m.y * pages_per_m);
     const auto within = [&](F along_m, F page) HWY_ATTR {
@@ -53,6 +56,14 @@ class ShadowReader {
     };
     const F x = within(light_m.x, page_x);
     const F y = within(light_m.y, page_y);
+
+    const auto block_of = [](F texel) HWY_ATTR {
+      return hn::ShiftRight<std::countr_zero(unsigned{kShadowBlockTexels})>(
+                 RoundToInt(texel)) &
+             SplatInt(kShadowPageBlocks - 1);
+    };
+    const I block = hn::ShiftLeft<1>(block_of(y) * SplatInt(kShadowPageBlocks) +
+                                     block_of(x));
 
     // A camera sees far fewer than 2^14 pages across, so these keys are unique.
     const I wrap = SplatInt((1 << 14) - 1);
@@ -68,9 +79,18 @@ class ShadowReader {
                      {key & 15, static_cast<int>(hn::ExtractLane(page_x, lane)),
                       static_cast<int>(hn::ExtractLane(page_y, lane))})};
       }
-      if (known.page != nullptr)
-        visibility = Select(
-            lanes, Filter<kFilter>(known.page, x, y, nearness_m), visibility);
+      if (known.page == nullptr) return;
+      const Pair range_m = GatherPairs(known.page->ranges_m.Row(0), block);
+      const M under_some =
+          hn::AndNot(AsFloat(range_m.second) < nearness_m, lanes);
+      const bool is_unsure =
+          Any(hn::And(under_some, AsFloat(range_m.first) < nearness_m));
+      visibility = Select(
+          under_some,
+          is_unsure
+              ? Filter<kFilter>(known.page->nearness_m.Row(0), x, y, nearness_m)
+              : Splat(0),
+          visibility);
     });
     return visibility;
   }
@@ -78,7 +98,7 @@ class ShadowReader {
  private:
   struct Known {
     int32_t key = 15;  // No level's.
-    const float* page = nullptr;
+    const ShadowPage* page = nullptr;
   };
 
   // Percentage-closer filtering about (x, y), where texel centres are whole.

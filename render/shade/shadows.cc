@@ -7,8 +7,54 @@
 
 #include "render/raster/rasterizer.h"
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "render/shade/shadows.cc"
+#include <hwy/foreach_target.h>  // Must precede highway.h.
+#include <hwy/highway.h>
+
+#include "render/image/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace roadlens::render::HWY_NAMESPACE {
+
+// Updates the ranges of the blocks that `touched` texels count toward.
+void FindRanges(const Rect& touched, ShadowPage& page) {
+  const auto block_of = [](int texel) {
+    return std::clamp(texel, 0, kShadowPageTexels - 1) / kShadowBlockTexels;
+  };
+  for (int y = block_of(touched.y0 - 1); y <= block_of(touched.y1); ++y) {
+    const int first_row = std::max(y * kShadowBlockTexels - 1, 0);
+    const int last_row =
+        std::min((y + 1) * kShadowBlockTexels, kShadowPageTexels - 1);
+    for (int x = block_of(touched.x0 - 1); x <= block_of(touched.x1); ++x) {
+      const int left = std::max(x * kShadowBlockTexels - 1, 0);
+      const int right =
+          std::min((x + 1) * kShadowBlockTexels + 1, kShadowPageTexels) -
+          kLanes;
+      F least = Splat(-kNothingNear);
+      F most = Splat(kNothingNear);
+      for (int column = left; column < right + kLanes; column += kLanes) {
+        for (int row = first_row; row <= last_row; ++row) {
+          const F texels =
+              Load(&page.nearness_m.At(std::min(column, right), row));
+          least = hn::Min(least, texels);
+          most = hn::Max(most, texels);
+        }
+      }
+      page.ranges_m.At(2 * x, y) = hn::GetLane(hn::MinOfLanes(kF, least));
+      page.ranges_m.At(2 * x + 1, y) = hn::GetLane(hn::MaxOfLanes(kF, most));
+    }
+  }
+}
+
+}  // namespace roadlens::render::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace roadlens::render {
 namespace {
+
+HWY_EXPORT(FindRanges);
 
 // Twice this many pages of 64 KiB are kept at most; a camera reads about 150.
 constexpr size_t kPagesPerGeneration = 768;
@@ -44,7 +90,7 @@ Shadows::Shadows(const Scene& town, ShadowCache& cache, const Scene& actors,
 }
 
 void Shadows::DrawPage(const Scene& scene, const ShadowPageKey& key,
-                       const Plane<float>& under, Plane<float>& page) const {
+                       const ShadowPage& under, ShadowPage& page) const {
   const double texels_per_m = std::ldexp(1.0 / kFinestShadowTexelM, -key.level);
   const Vec3 middle_m =
       Vec3(key.x + 0.5, key.y + 0.5, 0) * (kShadowPageStep / texels_per_m);
@@ -58,27 +104,40 @@ void Shadows::DrawPage(const Scene& scene, const ShadowPageKey& key,
   const Scene* const scenes[] = {&scene};
   const DrawList list = CollectDraws(scenes, view);
   std::vector<int32_t> casters;
+  Rect touched{kShadowPageTexels, kShadowPageTexels, 0, 0};
   for (size_t i = 0; i < list.draws.size(); ++i) {
     if (std::ranges::any_of(list.draws[i].mesh->materials,
                             &Material::casts_shadow)) {
+      const Draw& draw = list.draws[i];
       casters.push_back(static_cast<int32_t>(i));
+      touched = {std::min<int>(touched.x0, draw.x0),
+                 std::min<int>(touched.y0, draw.y0),
+                 std::max<int>(touched.x1, draw.x1),
+                 std::max<int>(touched.y1, draw.y1)};
     }
   }
   if (casters.empty()) return;
 
-  SamplePlanes planes{.nearness = {kShadowPageTexels, kShadowPageTexels}};
-  constexpr int kTexels = kShadowPageTexels * kShadowPageTexels;
-  if (under.empty()) {
-    std::fill_n(planes.nearness.Row(0), kTexels, kNothingNear);
-  } else {
-    std::copy_n(under.Row(0), kTexels, planes.nearness.Row(0));
-  }
+  const auto start_from = [](const Plane<float>& from, int width, int height) {
+    Plane<float> plane(width, height);
+    if (from.empty()) {
+      std::fill_n(plane.Row(0), width * height, kNothingNear);
+    } else {
+      std::copy_n(from.Row(0), width * height, plane.Row(0));
+    }
+    return plane;
+  };
+  SamplePlanes planes{
+      start_from(under.nearness_m, kShadowPageTexels, kShadowPageTexels)};
   RasterizeTile({view, list.draws, {&planes, 1}},
                 {0, 0, kShadowPageTexels, kShadowPageTexels}, casters);
-  page = std::move(planes.nearness);
+  page.nearness_m = std::move(planes.nearness);
+  page.ranges_m =
+      start_from(under.ranges_m, 2 * kShadowPageBlocks, kShadowPageBlocks);
+  HWY_DYNAMIC_DISPATCH(FindRanges)(touched, page);
 }
 
-const float* Shadows::Page(const ShadowPageKey& key) const {
+const ShadowPage* Shadows::Page(const ShadowPageKey& key) const {
   Entry* entry;
   {
     const std::lock_guard lock(mutex_);
@@ -87,14 +146,14 @@ const float* Shadows::Page(const ShadowPageKey& key) const {
   std::call_once(entry->with_actors.drawn, [&] {
     entry->town = cache_.Find(toward_sun_, key);
     std::call_once(entry->town->drawn,
-                   [&] { DrawPage(town_, key, {}, entry->town->nearness_m); });
-    DrawPage(actors_, key, entry->town->nearness_m,
-             entry->with_actors.nearness_m);
+                   [&] { DrawPage(town_, key, {}, *entry->town); });
+    DrawPage(actors_, key, *entry->town, entry->with_actors);
   });
   for (const ShadowPage* page : {&entry->with_actors, entry->town.get()}) {
-    if (!page->nearness_m.empty()) return page->nearness_m.Row(0);
+    if (!page->nearness_m.empty()) return page;
   }
   return nullptr;
 }
 
 }  // namespace roadlens::render
+#endif

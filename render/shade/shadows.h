@@ -32,10 +32,18 @@ struct ShadowPageKey {
   auto operator<=>(const ShadowPageKey&) const = default;
 };
 
-// How near to the sun the first caster is at each texel. Empty if none is.
+inline constexpr int kShadowBlockTexels = 8;
+inline constexpr int kShadowPageBlocks = kShadowPageTexels / kShadowBlockTexels;
+
 struct ShadowPage {
   std::once_flag drawn;
+  // How near to the sun the first caster is at each texel. Empty if none is.
+  // Texel (i, j) is centred at kShadowPageStep x (key.x, key.y) + (i, j) -
+  // kShadowPageBorder + 0.5, in texels of its level.
   Plane<float> nearness_m;
+  // The least and the most of that over each block and a texel around it, row
+  // by row. They settle most points, and stay in cache where the texels do not.
+  Plane<float> ranges_m;
 };
 
 // A town's own pages, for the suns most recently used. Thread-safe.
@@ -67,10 +75,8 @@ class Shadows {
   const Mat3& to_light() const { return to_light_; }
   const Vec3& origin_m() const { return origin_m_; }
 
-  // kShadowPageTexels rows of as many values, or null if nothing casts there.
-  // Texel (i, j) is centred at kShadowPageStep x (key.x, key.y) + (i, j) -
-  // kShadowPageBorder + 0.5, in texels of its level.
-  const float* Page(const ShadowPageKey& key) const;
+  // Null if nothing casts a shadow there.
+  const ShadowPage* Page(const ShadowPageKey& key) const;
 
  private:
   struct Entry {
@@ -81,7 +87,7 @@ class Shadows {
   // Draws `scene` over `under` into `page`, which stays empty if it adds
   // nothing.
   void DrawPage(const Scene& scene, const ShadowPageKey& key,
-                const Plane<float>& under, Plane<float>& page) const;
+                const ShadowPage& under, ShadowPage& page) const;
 
   const Scene& town_;
   ShadowCache& cache_;

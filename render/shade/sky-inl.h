@@ -52,8 +52,14 @@ HWY_INLINE F3 MeanSkyNits(const Sky& sky, F height, F cosine) {
 // The sky just above the horizon, in the direction of `ray`. Toward the zenith
 // and nadir, where a ray has no direction, it turns to the mean of all of them.
 HWY_INLINE F3 HorizonNits(const Sky& sky, F3 ray) {
-  return MeanSkyNits(sky, Splat(0),
-                     ray.x * sky.toward_sun.x + ray.y * sky.toward_sun.y);
+  const F cosine = ray.x * sky.toward_sun.x + ray.y * sky.toward_sun.y;
+  const auto& terms = sky.horizon_nits;
+  return Splat(terms[0]) +
+         (Splat(terms[1]) +
+          (Splat(terms[2]) +
+           (Splat(terms[3]) + Splat(terms[4]) * cosine) * cosine) *
+              cosine) *
+             cosine;
 }
 
 // What a mirror sees along `ray`, with the town as a low, soft skyline.

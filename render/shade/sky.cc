@@ -48,6 +48,11 @@ std::array<Vec3f, 5> IntegrateSky(const Sky& sky) {
   return faces;
 }
 
+Vec3f HorizonAt(const Sky& sky, float cosine) {
+  const F3 nits = MeanSkyNits(sky, Splat(0), Splat(cosine));
+  return {hn::GetLane(nits.x), hn::GetLane(nits.y), hn::GetLane(nits.z)};
+}
+
 }  // namespace roadlens::render::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -56,6 +61,7 @@ namespace roadlens::render {
 namespace {
 
 HWY_EXPORT(IntegrateSky);
+HWY_EXPORT(HorizonAt);
 
 constexpr int kUp = 4;
 constexpr Vec3f kTownReflectance(0.19F, 0.175F, 0.15F);
@@ -104,6 +110,25 @@ void ShapeClouds(const Weather& weather, float clear_nits, Sky& sky) {
   sky.cloud_horizon = std::lerp(0.95F, 0.6F, sky.cover * (1 - darkness));
 }
 
+// Interpolates the horizon at five cosines. They stop short of the sun, whose
+// narrow aureole would make the curve swing.
+std::array<Vec3f, 5> FitHorizon(const Sky& sky) {
+  constexpr std::array<float, 5> kCosines = {-0.95F, -0.6F, 0, 0.55F, 0.88F};
+  std::array<Vec3f, 5> terms;
+  for (int i = 0; i < 5; ++i)
+    terms[i] = HWY_DYNAMIC_DISPATCH(HorizonAt)(sky, kCosines[i]);
+  // Björck and Pereyra (1970): divided differences, then multiply out.
+  for (int k = 0; k < 4; ++k) {
+    for (int i = 4; i > k; --i)
+      terms[i] =
+          (terms[i] - terms[i - 1]) / (kCosines[i] - kCosines[i - k - 1]);
+  }
+  for (int k = 3; k >= 0; --k) {
+    for (int i = k; i < 4; ++i) terms[i] -= kCosines[k] * terms[i + 1];
+  }
+  return terms;
+}
+
 }  // namespace
 
 Sky MakeSky(const Weather& weather, const Sun& sun, double time_s) {
@@ -127,6 +152,8 @@ Sky MakeSky(const Weather& weather, const Sun& sun, double time_s) {
        {&sky.high_nits, &sky.low_nits, &sky.aureole_nits, &sky.cloud_nits})
     *nits *= scale;
   for (Vec3f& face : faces) face *= scale;
+
+  sky.horizon_nits = FitHorizon(sky);
 
   // Walls catch a low sun that the ground does not, and part of both is shaded.
   const auto sunlit = static_cast<float>(0.55 * sun.direction.z + 0.15);

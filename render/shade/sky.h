@@ -1,6 +1,8 @@
 #ifndef ROADLENS_RENDER_SHADE_SKY_H_
 #define ROADLENS_RENDER_SHADE_SKY_H_
 
+#include <array>
+
 #include "core/vector.h"
 #include "core/weather.h"
 #include "render/scene/texture.h"
@@ -24,6 +26,10 @@ struct Sky {
   // Clouds on the horizon over those at the zenith.
   float cloud_horizon = 1;
   Vec2 cloud_drift_m;
+
+  // The mean sky at the horizon, as a quartic in the cosine of the angle to the
+  // sun, lowest power first.
+  std::array<Vec3f, 5> horizon_nits;
 
   // What a ray below the horizon sees: the town, lit by this sky and sun.
   Vec3f ground_nits;

@@ -114,9 +114,7 @@ class SurfaceReader {
     set(out.normal, mix(triangle.normal));
     set(out.color, mix(triangle.color));
     set(out.emission_nits, Splat(triangle.emission_nits));
-    if (triangle.material->albedo == nullptr &&
-        triangle.material->variation == nullptr)
-      return;
+    if (!IsTextured(*triangle.material)) return;
 
     const auto set_uv = [&](F2& to, Vec2f at, F along_b, F along_c) HWY_ATTR {
       set(to.u,
@@ -175,10 +173,10 @@ class SurfaceReader {
         area * (side / std::sqrt(glm::dot(area, area) + 1e-30F));
 
     // Cofactors turn normals correctly under an uneven scale.
-    const Mat3f turn =
-        Mat3f(glm::cross(basis[1], basis[2]), glm::cross(basis[2], basis[0]),
-              glm::cross(basis[0], basis[1])) *
-        (material.double_sided && material.translucency == 0 ? side : 1);
+    Mat3f turn(glm::cross(basis[1], basis[2]), glm::cross(basis[2], basis[0]),
+               glm::cross(basis[0], basis[1]));
+    turn *= (material.double_sided && material.translucency == 0 ? side : 1) /
+            (127 * glm::length(turn[2]));
     const Vec3f tint =
         material.base_color *
         (material.tint < 0 ? Vec3f(1) : instance.tints[material.tint]) / 255.0F;

@@ -6,7 +6,8 @@
 #define ROADLENS_RENDER_SHADE_TEXTURE_INL_H_
 #endif
 
-#include <algorithm>
+#include <array>
+#include <span>
 
 #include "render/image/lanes-inl.h"
 #include "render/image/simd-inl.h"
@@ -58,34 +59,77 @@ HWY_INLINE F4 ToFloats(WideTexel texel) {
       ToFloat(hn::ShiftRight<16>(green_alpha)) * kScale};
 }
 
-// Any `uv`, even one that is not finite, reads inside the texture.
-HWY_INLINE WideTexel Bilinear(const Texture& texture, F2 uv, I level) {
-  const F size =
-      AsFloat(hn::ShiftLeft<23>(SplatInt(127 + texture.size_log2()) - level));
-  const I side = RoundToInt(size);
-  const I wrap = side - SplatInt(1);
-  // Texels in fixed point, with eight bits of fraction.
-  const auto fixed = [&](F value) HWY_ATTR {
-    return RoundToInt((value - hn::Floor(value)) * size * 256.0F - 128.0F);
+// Bilinear fetches, made in bulk. Texels mostly come from far caches, and a
+// loop that does nothing but load them keeps many loads in flight.
+template <int kCapacity>
+class TexelQueue {
+ public:
+  // Any `uv`, even one that is not finite, reads inside the texture.
+  HWY_INLINE void Add(const Texture& texture, F2 uv, I level) {
+    const F size =
+        AsFloat(hn::ShiftLeft<23>(SplatInt(127 + texture.size_log2()) - level));
+    const I side = RoundToInt(size);
+    const I wrap = side - SplatInt(1);
+    // Texels in fixed point, with eight bits of fraction.
+    const auto fixed = [&](F value) HWY_ATTR {
+      return RoundToInt((value - hn::Floor(value)) * (size * 256.0F) - 128.0F);
+    };
+    const auto weight = [](I value) HWY_ATTR {
+      const I fraction = value & SplatInt(255);
+      return hn::ShiftLeft<7>(fraction) | hn::ShiftLeft<23>(fraction);
+    };
+    const I u = fixed(uv.u);
+    const I v = fixed(uv.v);
+    const I stride = side + SplatInt(1);
+    const I at = LookUp<Texture::kMaxLevels>(texture.level_offsets(), level) +
+                 (hn::ShiftRight<8>(v) & wrap) * stride +
+                 (hn::ShiftRight<8>(u) & wrap);
+    Fetch& fetch = fetches_[count_++];
+    fetch.texels = texture.texels();
+    Store(at, fetch.top.data());
+    Store(at + stride, fetch.bottom.data());
+    fetch.across = weight(u);
+    fetch.down = weight(v);
+  }
+
+  // Makes the fetches, which Next then returns in order, and starts afresh.
+  HWY_INLINE void Run() {
+    for (Fetch& fetch : std::span(fetches_.data(), count_)) {
+      const Pair top = LoadPairs(fetch.texels, fetch.top);
+      const Pair bottom = LoadPairs(fetch.texels, fetch.bottom);
+      fetch.corners = {top.first, top.second, bottom.first, bottom.second};
+    }
+    for (size_t i = 0; i < count_; ++i) {
+      const Fetch& fetch = fetches_[i];
+      results_[i] = Lerp(
+          Lerp(Widen(fetch.corners[0]), Widen(fetch.corners[1]), fetch.across),
+          Lerp(Widen(fetch.corners[2]), Widen(fetch.corners[3]), fetch.across),
+          fetch.down);
+    }
+    count_ = next_ = 0;
+  }
+
+  HWY_INLINE WideTexel Next() { return results_[next_++]; }
+
+ private:
+  struct Fetch {
+    std::array<int32_t, kLanes> top, bottom;
+    I across, down;
+    std::array<I, 4> corners;
+    const int32_t* texels;
   };
-  const I u = fixed(uv.u);
-  const I v = fixed(uv.v);
-  const int finest = hn::GetLane(level);
-  const I offset = All(Equal(level, SplatInt(finest)))
-                       ? SplatInt(texture.level_offsets()[finest])
-                       : Gather(texture.level_offsets(), level);
-  const I stride = side + SplatInt(1);
-  const I at = offset + (hn::ShiftRight<8>(v) & wrap) * stride +
-               (hn::ShiftRight<8>(u) & wrap);
-  const auto weight = [](I value) HWY_ATTR {
-    const I fraction = value & SplatInt(255);
-    return hn::ShiftLeft<7>(fraction) | hn::ShiftLeft<23>(fraction);
-  };
-  const Pair top = GatherPairs(texture.texels(), at);
-  const Pair bottom = GatherPairs(texture.texels(), at + stride);
-  return Lerp(Lerp(Widen(top.first), Widen(top.second), weight(u)),
-              Lerp(Widen(bottom.first), Widen(bottom.second), weight(u)),
-              weight(v));
+
+  size_t count_ = 0;
+  size_t next_ = 0;
+  std::array<Fetch, kCapacity> fetches_;
+  std::array<WideTexel, kCapacity> results_;
+};
+
+HWY_INLINE F4 Bilinear(const Texture& texture, F2 uv, I level) {
+  TexelQueue<1> queue;
+  queue.Add(texture, uv, level);
+  queue.Run();
+  return ToFloats(queue.Next());
 }
 
 // The level nearest to `detail`, the log2 of a footprint's size in uv.
@@ -114,25 +158,36 @@ struct Footprint {
   F length, width;  // Their log2.
 };
 
-// Averages 2^kTapsLog2 fetches along the footprint. They also step through the
-// two nearest levels, which blends those as trilinear filtering would.
-template <int kTapsLog2>
-HWY_INLINE F4 Anisotropic(const Texture& texture, F2 uv,
-                          const Footprint& footprint) {
-  constexpr int kTaps = 1 << kTapsLog2;
+// Queues 2^taps_log2 fetches along the footprint. They also step through the
+// two nearest levels, so their mean blends those as trilinear filtering would.
+template <typename Queue>
+HWY_INLINE void AddTaps(const Texture& texture, F2 uv,
+                        const Footprint& footprint, int taps_log2,
+                        Queue& queue) {
   // A little under-filtering lengthwise keeps the road sharp.
   const F detail =
-      hn::Max(footprint.width, footprint.length - (kTapsLog2 + 0.6F));
-  const auto tap = [&](int i) HWY_ATTR {
-    const float along = (static_cast<float>(i) + 0.5F) / kTaps - 0.5F;
-    return Bilinear(
+      hn::Max(footprint.width,
+              footprint.length - (static_cast<float>(taps_log2) + 0.6F));
+  if (taps_log2 == 0) return queue.Add(texture, uv, LevelFor(texture, detail));
+  const float step = taps_log2 == 1 ? 0.5F : 0.25F;
+  for (int i = 0; i < 1 << taps_log2; ++i) {
+    const float along = (static_cast<float>(i) + 0.5F) * step - 0.5F;
+    queue.Add(
         texture,
         {uv.u + footprint.axis.u * along, uv.v + footprint.axis.v * along},
         LevelFor(texture, detail + along));
-  };
-  WideTexel mean = tap(0);
-  for (int i = 1; i < kTaps; ++i)
-    mean = Lerp(mean, tap(i), SplatInt(32768 / (i + 1) * 0x10001));
+  }
+}
+
+template <typename Queue>
+HWY_INLINE F4 MeanOfTaps(int taps_log2, Queue& queue) {
+  const I half = SplatInt(0x40004000);
+  WideTexel mean = queue.Next();
+  if (taps_log2 >= 1) mean = Lerp(mean, queue.Next(), half);
+  if (taps_log2 == 2) {
+    const WideTexel third = queue.Next();
+    mean = Lerp(mean, Lerp(third, queue.Next(), half), half);
+  }
   return ToFloats(mean);
 }
 
