@@ -36,11 +36,11 @@ Fog MakeFog(const Weather& weather, double base_z_m) {
   const double extinction_per_m = fog_per_m + dust_per_m + rain_per_m;
   const auto dust_share =
       static_cast<float>(dust_per_m / std::max(extinction_per_m, 1e-12));
-  // At CARLA's default scales: clean air at sea level, and 20 km of visibility.
+  // At CARLA's default scales: clean air at sea level, and 35 km of visibility.
   const Vec3 rayleigh_per_m = Vec3(7.5e-6, 13.5e-6, 28e-6) *
                               (weather.rayleigh_scattering_scale / 0.0331);
   const double mie_per_m =
-      1.8e-4 * std::sqrt(weather.mie_scattering_scale / 0.03);
+      1e-4 * std::sqrt(weather.mie_scattering_scale / 0.03);
   return {
       .extinction_per_m = static_cast<float>(extinction_per_m),
       .falloff_per_m =

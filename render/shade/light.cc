@@ -43,7 +43,7 @@ double SunTemperatureK(double sun_altitude_deg) {
       (AirMass(std::max(sun_altitude_deg, 0.0)) - 1) / (AirMass(0) - 1);
   // Reddening is even in reciprocal temperature, and slows in thick air.
   return 1 /
-         std::lerp(1.0 / 5800, 1.0 / 1900, std::pow(std::max(air, 0.0), 0.65));
+         std::lerp(1.0 / 5800, 1.0 / 1900, std::pow(std::max(air, 0.0), 0.58));
 }
 
 double Darkness(double sun_altitude_deg) {

@@ -88,7 +88,7 @@ HWY_INLINE F Occlude(const HalfGeometry& geometry,
                           y > 0, y < last_row);
   const F3 normal = Normalize(Cross(down, right));
   const F normal_view = Max(Dot(normal, view), 0.01F);
-  const F radius_m = 2.0F + 0.03F * range_m;
+  const F radius_m = 1.6F + 0.03F * range_m;
   const F per_squared_m2 = 1.0F / (radius_m * radius_m);
 
   F lit = Splat(0);

@@ -3,11 +3,11 @@
 #include <utility>
 
 #include "core/parallel.h"
-#include "render/shade/lamps.h"
 #include "render/shade/occlusion.h"
 #include "render/shade/reflections.h"
 #include "render/shade/shade_tile.h"
 #include "render/shade/shafts.h"
+#include "render/shade/tile_lights.h"
 
 namespace roadlens::render {
 
@@ -16,7 +16,8 @@ ShadedImage Shade(const Visibility& visibility, const Environment& environment,
   const int width = visibility.lens().width();
   const int height = visibility.lens().height();
   const TileGrid grid{width, height, kShadeTileWidth, kShadeTileHeight};
-  ShadeInputs in{visibility, environment, quality, HasLitLamps(environment)};
+  ShadeInputs in{visibility, environment, quality, HasLitLamps(environment),
+                 FindUndersides(visibility)};
   ShadedImage image{{width, height}, {width, height}};
   Mirrors mirrors;
   const auto shade_centers = [&] {

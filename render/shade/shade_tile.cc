@@ -67,50 +67,68 @@ class TileRays {
   alignas(64) std::array<std::array<float, kTilePixels>, 3> axes_;
 };
 
-std::vector<Spot> TileSpots(const ShadeInputs& in, const Rect& tile,
-                            const TileRays& rays) {
-  if (!in.has_lamps) return {};
-  const F3 middle = rays.ToWorld(rays.At(
-      SplatInt(tile.height() / 2 * kShadeTileWidth + tile.width() / 2)));
-  F3 low = Splat(Vec3f(kFarM * 4));
-  F3 high = Splat(Vec3f(-kFarM * 4));
+HWY_INLINE float Least(F lanes) {
+  return hn::GetLane(hn::MinOfLanes(kF, lanes));
+}
+
+// From every fourth row; the margin covers the rest, and samples off centre.
+TileCone ConeAround(const Visibility& visibility, const Rect& tile,
+                    const TileRays& rays) {
+  const F3 middle =
+      rays.At(SplatInt(tile.height() / 2 * kShadeTileWidth + tile.width() / 2));
   F cosine = Splat(1);
+  for (int y = 0; y < tile.height(); y += 4) {
+    for (int x = 0; x < tile.width(); x += kLanes)
+      cosine = hn::Min(cosine, Dot(rays.Row(y * kShadeTileWidth + x), middle));
+  }
+  const double half_angle_rad =
+      std::acos(std::max(Least(cosine) - 1e-6F, -1.0F)) +
+      6 / visibility.lens().focal_px();
+  const F3 axis = rays.ToWorld(middle);
+  return {{hn::GetLane(axis.x), hn::GetLane(axis.y), hn::GetLane(axis.z)},
+          static_cast<float>(std::cos(std::min(half_angle_rad, kPi)))};
+}
+
+// The box around the surfaces that a tile shows, from the eye.
+Boundsf BoxAround(const Visibility& visibility, const Rect& tile,
+                  const TileRays& rays) {
+  F3 low = Splat(Vec3f(kFarM * 100));
+  F3 negated_high = low;
   for (int y = 0; y < tile.height(); ++y) {
     for (int x = 0; x < tile.width(); x += kLanes) {
       const M surface =
           Less(SplatInt(kOutsideLensId),
-               Load(&in.visibility.ids().At(tile.x0 + x, tile.y0 + y)));
-      if (!Any(surface)) continue;
+               Load(&visibility.ids().At(tile.x0 + x, tile.y0 + y)));
       const F3 optical = rays.Row(y * kShadeTileWidth + x);
       const F nearness =
-          Load(&in.visibility.nearness().At(tile.x0 + x, tile.y0 + y));
-      const F3 ray = rays.ToWorld(optical);
+          Load(&visibility.nearness().At(tile.x0 + x, tile.y0 + y));
       const F3 point_m =
-          ray * (1.0F / (in.visibility.is_pinhole() ? nearness * optical.z
-                                                    : nearness));
-      low = Select(surface,
-                   F3{hn::Min(low.x, point_m.x), hn::Min(low.y, point_m.y),
-                      hn::Min(low.z, point_m.z)},
-                   low);
-      high = Select(surface,
-                    F3{hn::Max(high.x, point_m.x), hn::Max(high.y, point_m.y),
-                       hn::Max(high.z, point_m.z)},
-                    high);
-      cosine = Select(surface, hn::Min(cosine, Dot(ray, middle)), cosine);
+          rays.ToWorld(optical) *
+          (1.0F / (visibility.is_pinhole() ? nearness * optical.z : nearness));
+      const auto lower = [surface](F3 held, F3 value) HWY_ATTR {
+        return Select(surface,
+                      F3{hn::Min(held.x, value.x), hn::Min(held.y, value.y),
+                         hn::Min(held.z, value.z)},
+                      held);
+      };
+      low = lower(low, point_m);
+      negated_high = lower(negated_high, point_m * -1.0F);
     }
   }
-  const auto least = [](F lanes) HWY_ATTR {
-    return hn::GetLane(hn::MinOfLanes(kF, lanes));
-  };
-  const TileVolume volume{
-      .axis = {hn::GetLane(middle.x), hn::GetLane(middle.y),
-               hn::GetLane(middle.z)},
-      .half_angle_rad = std::acos(std::max(least(cosine) - 1e-5F, -1.0F)),
-      .from_eye_m = {
-          Vec3f(least(low.x), least(low.y), least(low.z)) - 0.5F,
-          0.5F - Vec3f(least(-high.x), least(-high.y), least(-high.z))}};
-  if (volume.from_eye_m.empty()) return {};
-  return CullLamps(in.environment, in.visibility.pose().position_m, volume);
+  return {Vec3f(Least(low.x), Least(low.y), Least(low.z)) - 0.5F,
+          0.5F - Vec3f(Least(negated_high.x), Least(negated_high.y),
+                       Least(negated_high.z))};
+}
+
+TileLights CullLights(const ShadeInputs& in, const Rect& tile,
+                      const TileRays& rays) {
+  const TileCone cone = ConeAround(in.visibility, tile, rays);
+  TileLights lights{.undersides = CullUndersides(in.undersides, cone)};
+  if (in.has_lamps) {
+    lights.spots = CullLamps(in.environment, in.visibility.pose().position_m,
+                             cone, BoxAround(in.visibility, tile, rays));
+  }
+  return lights;
 }
 
 // Averages each pixel's samples. Weights fall with brightness, or one sample of
@@ -283,7 +301,7 @@ class Resolver {
 void Resolver::ShadePending() {
   const TileRays rays(in_.visibility, tile_);
   Shader shader(in_.visibility, in_.environment, in_.quality,
-                TileSpots(in_, tile_, rays));
+                CullLights(in_, tile_, rays));
   Store(SplatInt(kSkyId), &pending_ids_[pending_count_]);
   Store(SplatInt(0), &pending_places_[pending_count_]);
   std::array<Samples, kBatchVectors> batch{};
@@ -319,7 +337,7 @@ void ShadeCenters(const ShadeInputs& in, const Rect& tile, ShadedImage& out,
                   Mirrors& mirrors) {
   const TileRays rays(in.visibility, tile);
   Shader shader(in.visibility, in.environment, in.quality,
-                TileSpots(in, tile, rays));
+                CullLights(in, tile, rays));
   std::array<Samples, kBatchVectors> batch{};
   const int width = PaddedWidth(tile.width());
   for (int y = tile.y0; y < tile.y1; ++y) {

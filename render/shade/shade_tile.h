@@ -1,9 +1,12 @@
 #ifndef ROADLENS_RENDER_SHADE_SHADE_TILE_H_
 #define ROADLENS_RENDER_SHADE_SHADE_TILE_H_
 
+#include <vector>
+
 #include "render/image/rect.h"
 #include "render/shade/reflections.h"
 #include "render/shade/shade.h"
+#include "render/shade/undersides.h"
 
 namespace roadlens::render {
 
@@ -15,6 +18,7 @@ struct ShadeInputs {
   const Environment& environment;
   Quality quality;
   bool has_lamps;
+  std::vector<Underside> undersides;
   // Each pixel's share of the sky's light, and of the sunlight in the fog
   // before it. An empty plane means all of it.
   Plane<float> sky_share;

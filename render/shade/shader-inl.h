@@ -8,17 +8,16 @@
 
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "render/image/quality.h"
 #include "render/shade/brdf-inl.h"
 #include "render/shade/clouds-inl.h"
 #include "render/shade/fog-inl.h"
-#include "render/shade/lamps.h"
 #include "render/shade/material-inl.h"
 #include "render/shade/shadow-inl.h"
 #include "render/shade/sky-inl.h"
 #include "render/shade/surface-inl.h"
+#include "render/shade/tile_lights.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
@@ -27,11 +26,11 @@ namespace roadlens::render::HWY_NAMESPACE {
 class Shader {
  public:
   Shader(const Visibility& visibility, const Environment& environment,
-         Quality quality, std::vector<Spot> spots)
+         Quality quality, TileLights lights)
       : environment_(environment),
         sky_(environment.sky),
         quality_(quality),
-        spots_(std::move(spots)),
+        lights_(std::move(lights)),
         eye_m_(visibility.pose().position_m),
         surfaces_(visibility, environment, quality != Quality::kFast),
         materials_(quality),
@@ -42,6 +41,7 @@ class Shader {
   void Shade(std::span<Samples> batch) {
     ReadSurfaces(batch);
     ReadMaterials(batch);
+    if (!lights_.undersides.empty()) DarkenUnderVehicles(batch);
     std::array<F, kBatchVectors> sun_shares;
     FindSunShares(batch, sun_shares.data());
     ShadeByClouds(batch, sun_shares.data());
@@ -58,6 +58,32 @@ class Shader {
   HWY_NOINLINE HWY_FLATTEN void ReadMaterials(std::span<Samples> batch) {
     materials_.Read(batch);
     for (Samples& samples : batch) water_.Apply(samples);
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void DarkenUnderVehicles(
+      std::span<Samples> batch) const {
+    for (Samples& samples : batch) {
+      const M ground = hn::And(samples.is_surface, samples.wetting > 0);
+      if (!Any(ground)) continue;
+      for (const Underside& underside : lights_.undersides) {
+        const F3 offset_m =
+            samples.ray * samples.range_m - Splat(underside.center_m);
+        if (!Any(Dot(offset_m, offset_m) <
+                 underside.radius_m * underside.radius_m))
+          continue;
+        const F3 local_m = underside.to_local * offset_m;
+        const auto inside = [](F along_m, float extent_m) HWY_ATTR {
+          return SmoothStep(-kUndersideFadeM, 0.3F,
+                            extent_m - hn::Abs(along_m));
+        };
+        const F cover = inside(local_m.x, underside.extent_m.x) *
+                        inside(local_m.y, underside.extent_m.y) *
+                        Saturate(2.0F - 3.0F * hn::Abs(local_m.z));
+        samples.sky_share = hn::Min(
+            samples.sky_share,
+            1.0F - hn::IfThenElseZero(ground, cover * underside.strength));
+      }
+    }
   }
 
   HWY_NOINLINE HWY_FLATTEN void FindSunShares(std::span<const Samples> batch,
@@ -111,7 +137,7 @@ class Shader {
   HWY_INLINE F3 LampNits(const Samples& samples, const Brdf& brdf) const {
     const F3 point_m = samples.ray * samples.range_m;
     F3 nits = Splat(Vec3f(0));
-    for (const Spot& spot : spots_) {
+    for (const Spot& spot : lights_.spots) {
       const F3 to_lamp_m = Splat(spot.position_m) - point_m;
       const F squared_m2 = Dot(to_lamp_m, to_lamp_m);
       const F reach = squared_m2 * spot.inverse_range_squared;
@@ -136,7 +162,7 @@ class Shader {
     const F3 ambient = AmbientNits(sky_, samples.normal) * samples.sky_share;
     F3 sheen = brdf.sheen();
     if (quality_ != Quality::kFast) {
-      samples.mirror = sheen.y * samples.water;
+      samples.mirror = sheen.y * samples.water * samples.sky_share;
       sheen = sheen * (1.0F - samples.water);
     }
     const F sharpness = Saturate((0.6F - samples.roughness) * 2.5F);
@@ -164,7 +190,10 @@ class Shader {
         nits = nits + brdf.Reflect(Splat(Vec3f(environment_.sun.direction))) *
                           Splat(environment_.sun.lux) * sun_share;
       }
-      if (!spots_.empty()) nits = nits + LampNits(samples, brdf);
+      // Lamps have no shadow maps, so occlusion stands in for them.
+      if (!lights_.spots.empty())
+        nits = nits +
+               LampNits(samples, brdf) * (0.15F + 0.85F * samples.sky_share);
       samples.nits =
           F3{Clamp(nits.x, 0, ceiling_nits), Clamp(nits.y, 0, ceiling_nits),
              Clamp(nits.z, 0, ceiling_nits)} +
@@ -219,7 +248,7 @@ class Shader {
   const Environment& environment_;
   const Sky& sky_;
   Quality quality_;
-  std::vector<Spot> spots_;
+  TileLights lights_;
   Vec3 eye_m_;
   SurfaceReader surfaces_;
   MaterialReader materials_;

@@ -83,22 +83,25 @@ void ShapeClearSky(const Weather& weather, Sky& sky) {
       static_cast<float>(0.016 *
                          std::sqrt(weather.mie_scattering_scale / 0.03)) +
       static_cast<float>(0.04 * weather.cloudiness / 100) + 0.5F * dust + 1e-3F;
-  sky.depth = Vec3f(0.032F, 0.085F, 0.235F) * molecules + turbidity;
+  sky.depth = Vec3f(0.03F, 0.092F, 0.24F) * molecules + turbidity;
+  // A town's own light greys its night sky.
+  sky.depth = glm::mix(Vec3f(Luminance(sky.depth)), sky.depth,
+                       0.55F + 0.45F * daylight);
   // Light scattered low in the air has crossed most of it, and is reddened.
-  const float sunset = std::exp(-altitude_deg / 14) * daylight;
+  const float sunset = std::exp(-altitude_deg * altitude_deg / 520) * daylight;
   sky.high_nits =
-      glm::mix(Vec3f(0.95F, 1, 1.12F), Vec3f(1.05F, 0.98F, 1.02F), sunset);
+      glm::mix(Vec3f(0.95F, 1, 1.12F), Vec3f(1.08F, 1, 0.98F), sunset);
   sky.low_nits =
-      glm::mix(Vec3f(1.25F, 1, 0.88F), Vec3f(3.6F, 1.15F, 0.2F), sunset);
+      glm::mix(Vec3f(1.25F, 1, 0.88F), Vec3f(3.4F, 1.2F, 0.1F), sunset);
   sky.aureole_nits =
-      glm::mix(Vec3f(1, 0.9F, 0.75F), Vec3f(1.5F, 0.8F, 0.3F), sunset) *
-      (daylight * 1.3F * turbidity / sky.depth.x);
+      glm::mix(Vec3f(1, 0.9F, 0.75F), Vec3f(1.35F, 0.62F, 0.12F), sunset) *
+      (daylight * turbidity / sky.depth.x);
 }
 
 void ShapeClouds(const Weather& weather, float clear_nits, Sky& sky) {
   const auto darkness = static_cast<float>(Darkness(weather.sun_altitude_deg));
   const auto sunset = static_cast<float>(
-      std::exp(-std::max(weather.sun_altitude_deg, 0.0) / 12));
+      std::exp(-std::pow(std::max(weather.sun_altitude_deg, 0.0), 2) / 400));
   Vec3f color = glm::mix(Vec3f(0.97F, 1, 1.07F), Vec3f(1.45F, 0.9F, 0.68F),
                          sunset * (1 - 0.75F * sky.cover));
   color = glm::mix(color, Vec3f(1.08F, 0.98F, 1), darkness);
@@ -151,7 +154,12 @@ Sky MakeSky(const Weather& weather, const Sun& sun, double time_s) {
   for (Vec3f* nits :
        {&sky.high_nits, &sky.low_nits, &sky.aureole_nits, &sky.cloud_nits})
     *nits *= scale;
-  for (Vec3f& face : faces) face *= scale;
+  // In a street, walls stand in for much of the blue sky. They are about as
+  // bright, and the colour of the sunlight.
+  const Vec3f wall_color =
+      UnitLuminance(kTownReflectance * (sun.lux + faces[kUp] * (scale * kPiF)));
+  for (Vec3f& face : faces)
+    face = glm::mix(face, wall_color * Luminance(face), 0.45F) * scale;
 
   sky.horizon_nits = FitHorizon(sky);
 

@@ -56,7 +56,7 @@ TEST(LightTest, WeatherMapsToHandValues) {
   EXPECT_FLOAT_EQ(fog.falloff_per_m, 0.1F);
   EXPECT_EQ(fog.start_m, 7);
   EXPECT_FLOAT_EQ(fog.sun_scattering, 0.75F);
-  EXPECT_NEAR(fog.haze_per_m.g, 13.5e-6 + 3.6e-4, 1e-9);
+  EXPECT_NEAR(fog.haze_per_m.g, 13.5e-6 + 2e-4, 1e-9);
   EXPECT_FLOAT_EQ(MakeWetness(weather).film, 0.75F);
   EXPECT_FLOAT_EQ(MakeWetness(weather).puddles, 0.225F);
 }
@@ -252,6 +252,26 @@ TEST(ShadeTest, AmbientOcclusionTakesOnlyTheSkysLight) {
   EXPECT_GT(overcast_share, 0.25);
   EXPECT_LT(overcast_share, 0.75);
   EXPECT_NEAR(loss_nits(0) / (0.5 * 13'834 / kPi), overcast_share, 0.03);
+}
+
+TEST(ShadeTest, TheGroundUnderACarIsDarkOnAnOvercastDay) {
+  LightMeter meter{.camera = {{-6, 0, 0.25}},
+                   .lens = CenteredLens(800, 600, 40),
+                   .quality = Quality::kFast};
+  AddGround(meter.town, Share({.base_color = Vec3f(0.2F),
+                               .roughness = 1,
+                               .wetting = Wetting::kPaved}));
+  AddBox(meter.actors, Matte(0.5F), {0, 0, 0.9}, {2, 1, 0.6});
+  meter.actors.instances[0].object_id = 1;
+  meter.actors.objects = {{.id = 1,
+                           .tag = Tag::kCar,
+                           .box_pose = {.position_m = {0, 0, 0.75}},
+                           .box_extent_m = {2, 1, 0.75}}};
+  meter.snapshot.weather.cloudiness = 100;
+  meter.Render();
+  const double open_nits = 0.2 * 15'149 / kPi;
+  EXPECT_LT(meter.Nits({0, 0, 0}), 0.1 * open_nits);
+  EXPECT_NEAR(meter.Nits({0, 2, 0}), open_nits, 0.01 * open_nits);
 }
 
 TEST(ShadeTest, CloudShadowsMoveTheSunsLightAroundItsMean) {

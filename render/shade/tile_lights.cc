@@ -1,4 +1,4 @@
-#include "render/shade/lamps.h"
+#include "render/shade/tile_lights.h"
 
 #include <algorithm>
 #include <cmath>
@@ -39,21 +39,29 @@ bool HasLitLamps(const Environment& environment) {
              [&](const Lamp& lamp) { return IsLit(lamp, environment); });
 }
 
+bool TileCone::Touches(const Vec3f& center_m, float radius_m) const {
+  const float along_m = glm::dot(center_m, axis);
+  return cosine <= 0 || glm::length(center_m - axis * along_m) * cosine -
+                                along_m * std::sqrt(1 - cosine * cosine) <=
+                            radius_m;
+}
+
+std::vector<Underside> CullUndersides(std::span<const Underside> undersides,
+                                      const TileCone& cone) {
+  std::vector<Underside> touched;
+  for (const Underside& underside : undersides) {
+    if (cone.Touches(underside.center_m, underside.radius_m))
+      touched.push_back(underside);
+  }
+  return touched;
+}
+
 std::vector<Spot> CullLamps(const Environment& environment, const Vec3& eye_m,
-                            const TileVolume& volume) {
-  const float sine = std::sin(std::min(volume.half_angle_rad, kPiF / 2));
-  const float cosine = std::cos(std::min(volume.half_angle_rad, kPiF / 2));
-  const auto in_cone = [&](const Vec3f& center_m, float radius_m) {
-    const float along_m = glm::dot(center_m, volume.axis);
-    return volume.half_angle_rad > kPiF / 2 ||
-           glm::length(center_m - volume.axis * along_m) * cosine -
-                   along_m * sine <=
-               radius_m;
-  };
+                            const TileCone& cone, const Boundsf& from_eye_m) {
   const auto may_reach = [&](const Bounds& lit_m) {
     const Boundsf box{Vec3f(lit_m.min - eye_m), Vec3f(lit_m.max - eye_m)};
-    return box.Overlaps(volume.from_eye_m) &&
-           in_cone(box.center(), glm::length(box.extent()));
+    return box.Overlaps(from_eye_m) &&
+           cone.Touches(box.center(), glm::length(box.extent()));
   };
   std::vector<Spot> spots;
   for (const Scene* scene : environment.scenes) {
@@ -61,9 +69,9 @@ std::vector<Spot> CullLamps(const Environment& environment, const Vec3& eye_m,
       const Lamp& lamp = scene->lamps()[index];
       const Vec3f at_m(lamp.position_m - eye_m);
       const Vec3f gap_m =
-          at_m - glm::clamp(at_m, volume.from_eye_m.min, volume.from_eye_m.max);
+          at_m - glm::clamp(at_m, from_eye_m.min, from_eye_m.max);
       if (glm::dot(gap_m, gap_m) < lamp.range_m * lamp.range_m &&
-          IsLit(lamp, environment) && in_cone(at_m, lamp.range_m) &&
+          IsLit(lamp, environment) && cone.Touches(at_m, lamp.range_m) &&
           may_reach(scene->LampBounds(index))) {
         spots.push_back(MakeSpot(lamp, eye_m));
       }

@@ -1,0 +1,51 @@
+#ifndef ROADLENS_RENDER_SHADE_TILE_LIGHTS_H_
+#define ROADLENS_RENDER_SHADE_TILE_LIGHTS_H_
+
+#include <span>
+#include <vector>
+
+#include "core/vector.h"
+#include "render/scene/mesh.h"
+#include "render/shade/environment.h"
+#include "render/shade/undersides.h"
+
+namespace roadlens::render {
+
+// A lit Lamp as kernels read it, relative to the eye.
+struct Spot {
+  Vec3f position_m;
+  Vec3f axis;
+  Vec3f up;  // Across the axis, times sqrt(flattening^2 - 1).
+  Vec3f intensity_cd;
+  float inverse_range_squared;
+  // The cone's edge fades as cosine x scale + offset goes from 1 to 0.
+  float cone_scale, cone_offset;
+};
+
+// What lights or darkens the surfaces of one tile, besides sun and sky.
+struct TileLights {
+  std::vector<Spot> spots;
+  std::vector<Underside> undersides;
+};
+
+// A cone from the eye around the rays of a tile.
+struct TileCone {
+  Vec3f axis;
+  float cosine;  // Of its half angle.
+
+  bool Touches(const Vec3f& center_m, float radius_m) const;
+};
+
+bool HasLitLamps(const Environment& environment);
+
+// Every lit lamp that can reach a surface inside both `cone` and `from_eye_m`,
+// however far from the eye.
+std::vector<Spot> CullLamps(const Environment& environment, const Vec3& eye_m,
+                            const TileCone& cone, const Boundsf& from_eye_m);
+
+std::vector<Underside> CullUndersides(std::span<const Underside> undersides,
+                                      const TileCone& cone);
+
+}  // namespace roadlens::render
+
+#endif  // ROADLENS_RENDER_SHADE_TILE_LIGHTS_H_
