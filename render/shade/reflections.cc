@@ -163,8 +163,12 @@ class Tracer {
                      1.15F;
     const F trust = hn::IfThenElseZero(
         behind, Saturate(landing.inside_px * (12 / (last_px_.y + 1))));
+    // A lamp's own glint is already shaded, and would smear into a row of dots.
+    const F brightest = hn::Max(seen.x, hn::Max(seen.y, seen.z));
+    const F dimming =
+        Min(25 * environment_.typical_nits / (brightest + 1e-6F), 1);
     return Lerp(SurroundingsNits(environment_.sky, to_world_ * ray.direction),
-                seen, trust);
+                seen * dimming, trust);
   }
 
   const HalfGeometry& geometry_;
@@ -214,7 +218,7 @@ void SmearRows(const HalfGeometry& geometry, const Vec3f& fallback_nits,
       F weights = Splat(1e-3F);
       // Taps spread out with distance, and weigh as much as the rows they skip.
       for (int rows = 0, gap = 1; static_cast<float>(rows) < longest;
-           rows += gap, gap = 1 + rows / 4) {
+           rows += gap, gap = 1 + rows / 6) {
         const F weight = Max(1.0F - static_cast<float>(rows) * per_row, 0) *
                          (rows == 0 ? 0.5F : static_cast<float>(gap));
         for (const int row : {std::max(y - rows, 0),

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "absl/strings/str_format.h"
+#include "core/jobs.h"
 #include "core/parallel.h"
 #include "core/weather_presets.h"
 #include "render/raster/visibility.h"
@@ -31,35 +32,43 @@ struct Job {
 // The memory for one job's images.
 class Canvas {
  public:
-  explicit Canvas(const Job& job) : job_(job) {
+  explicit Canvas(const Job& job) : job_(job), images_(job.cameras) {
     const size_t pixels = job.camera.lens->width() * job.camera.lens->height();
     const auto size = [&](Output output) {
       return (job.outputs & output) != 0 ? pixels : 0;
     };
-    rgb_.resize(3 * size(kRgb));
-    labels_.depth_m.resize(size(kDepth));
-    labels_.tags.resize(size(kTags));
-    instances_.resize(size(kInstances));
-  }
-
-  void Render(const render::Stage& stage, const Snapshot& snapshot) {
-    const render::Frame frame(stage, snapshot);
-    for (int i = 0; i < job_.cameras; ++i) {
-      frame.Render(Mounted(job_.camera, snapshot, 360.0 * i / job_.cameras),
-                   {.rgb = rgb_,
-                    .tags = labels_.tags,
-                    .depth_m = labels_.depth_m,
-                    .instances = instances_,
-                    .boxes = (job_.outputs & kBoxes) != 0});
+    for (Images& images : images_) {
+      images.rgb.resize(3 * size(kRgb));
+      images.labels.depth_m.resize(size(kDepth));
+      images.labels.tags.resize(size(kTags));
+      images.instances.resize(size(kInstances));
     }
   }
-  const Labels& labels() const { return labels_; }
+
+  // As the server renders a rig.
+  void Render(const render::Stage& stage, const Snapshot& snapshot) {
+    const render::Frame frame(stage, snapshot);
+    ParallelJobs(job_.cameras, [&](int i) {
+      Images& images = images_[i];
+      frame.Render(Mounted(job_.camera, snapshot, 360.0 * i / job_.cameras),
+                   {.rgb = images.rgb,
+                    .tags = images.labels.tags,
+                    .depth_m = images.labels.depth_m,
+                    .instances = images.instances,
+                    .boxes = (job_.outputs & kBoxes) != 0});
+    });
+  }
+  const Labels& labels() const { return images_[0].labels; }
 
  private:
+  struct Images {
+    std::vector<uint8_t> rgb;
+    Labels labels;
+    std::vector<uint32_t> instances;
+  };
+
   Job job_;
-  std::vector<uint8_t> rgb_;
-  Labels labels_;
-  std::vector<uint32_t> instances_;
+  std::vector<Images> images_;
 };
 
 Snapshot InWeather(Snapshot snapshot, const Weather& weather) {
