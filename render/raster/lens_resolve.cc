@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "render/image/prefetch.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "render/raster/lens_resolve.cc"
 #include <hwy/foreach_target.h>  // Must precede highway.h.
@@ -48,76 +50,64 @@ RayPlane MakeRayPlane(const Visibility& visibility, const Mat3f& to_optical,
           .most = 1 / std::clamp(glm::length(closest) / slack, kNearM, kFarM)};
 }
 
-}  // namespace
-
-void ResolveLensTile(const Visibility& visibility,
-                     std::span<const std::vector<SamplePlanes>> faces,
-                     const Rect& tile, std::span<SamplePlanes> output) {
-  const Lens& lens = visibility.lens();
-  const Mat3f to_optical(WorldToOptical(visibility.pose()));
-  std::array<Mat3f, 8> to_faces;
-  std::ranges::transform(lens.faces(), to_faces.begin(),
-                         [](const LensFace& face) {
-                           const Pinhole& pinhole = face.pinhole;
-                           return Mat3(pinhole.fx, 0, 0, 0, pinhole.fy, 0,
-                                       pinhole.cx, pinhole.cy, 1) *
-                                  face.optical_to_face;
-                         });
-  std::array<RayPlane, 256> cache;
-  alignas(64) std::array<std::array<float, kResolveTileWidth>, 3> rays;
+void CopyIds(const Lens& lens, std::span<const std::vector<SamplePlanes>> faces,
+             const Rect& tile, std::span<SamplePlanes> output) {
+  const I coordinate = SplatInt((1 << 14) - 1);
   for (int y = tile.y0; y < tile.y1; ++y) {
-    lens.UnprojectRow(tile.x0, y, tile.width(),
-                      {rays[0].data(), rays[1].data(), rays[2].data()});
-    for (int i = 0; i < PaddedWidth(tile.width()); i += kLanes) {
-      const int x = tile.x0 + i;
+    PrefetchRow(lens.sources(), tile, y + 4);
+    PrefetchRow(output[0].nearness, tile, y);
+    for (const SamplePlanes& planes : output)
+      PrefetchRow(planes.ids, tile, y + 4);
+    for (int x = tile.x0; x < PaddedWidth(tile.x1); x += kLanes) {
       const I source = Load(&lens.sources().At(x, y));
       const M seen =
           hn::AndNot(Less(source, SplatInt(0)),
                      Less(LaneIndex() + SplatInt(x), SplatInt(tile.x1)));
-      for (SamplePlanes& planes : output)
-        Store(SplatInt(kOutsideLensId), &planes.ids.At(x, y));
-      const F3 ray{Load(&rays[0][i]), Load(&rays[1][i]), Load(&rays[2][i])};
-      ForEachKey(
-          hn::ShiftRight<28>(source), seen, [&](int face, M lanes) HWY_ATTR {
-            const auto fetch = [&](size_t sample, I column, I row) HWY_ATTR {
+      for (size_t sample = 0; sample < output.size(); ++sample) {
+        I ids = SplatInt(kOutsideLensId);
+        ForEachKey(
+            hn::ShiftRight<28>(source), seen, [&](int face, M lanes) HWY_ATTR {
               const Plane<int32_t>& from = faces[face][sample].ids;
-              const I at = Select(lanes, row * SplatInt(from.stride()) + column,
-                                  SplatInt(0));
-              int32_t* ids = &output[sample].ids.At(x, y);
-              Store(Select(lanes, Gather(from.Row(0), at), Load(ids)), ids);
-            };
-            const I coordinate = SplatInt((1 << 14) - 1);
-            fetch(0, source & coordinate,
-                  hn::ShiftRight<14>(source) & coordinate);
-            if (output.size() == 1) return;
-            // Taking the nearest sample of each position centres them on the
-            // ray, not on its face pixel, so edges stay smooth. Faces have a
-            // margin for this.
-            const F3 point = to_faces[face] * ray;
-            const F column = point.x / point.z - 0.5F;
-            const F row = point.y / point.z - 0.5F;
-            for (size_t sample = 1; sample < output.size(); ++sample) {
-              const Vec2f offset =
-                  Vec2f(kSampleOffsets[sample][0], kSampleOffsets[sample][1]) /
-                  float{1 << kSubpixelBits};
-              fetch(sample, RoundToInt(column - offset.x),
-                    RoundToInt(row - offset.y));
-            }
-          });
+              const I at = (hn::ShiftRight<14>(source) & coordinate) *
+                               SplatInt(from.stride()) +
+                           (source & coordinate);
+              ids = Select(lanes,
+                           Gather(from.Row(0), Select(lanes, at, SplatInt(0))),
+                           ids);
+            });
+        Store(ids, &output[sample].ids.At(x, y));
+      }
+    }
+  }
+}
 
+}  // namespace
+
+HWY_FLATTEN void ResolveLensTile(
+    const Visibility& visibility,
+    std::span<const std::vector<SamplePlanes>> faces, const Rect& tile,
+    std::span<SamplePlanes> output) {
+  CopyIds(visibility.lens(), faces, tile, output);
+  const Mat3f to_optical(WorldToOptical(visibility.pose()));
+  std::array<RayPlane, 256> cache;
+  alignas(64) std::array<std::array<float, kResolveTileWidth>, 3> rays;
+  for (int y = tile.y0; y < tile.y1; ++y) {
+    visibility.lens().UnprojectRow(
+        tile.x0, y, tile.width(),
+        {rays[0].data(), rays[1].data(), rays[2].data()});
+    const int32_t* ids = &output[0].ids.At(tile.x0, y);
+    float* row = &output[0].nearness.At(tile.x0, y);
+    for (int i = 0; i < PaddedWidth(tile.width()); i += kLanes) {
+      const F3 ray{Load(&rays[0][i]), Load(&rays[1][i]), Load(&rays[2][i])};
       F nearness = Splat(0);
-      ForEachKey(Load(&output[0].ids.At(x, y)), AllLanes(),
-                 [&](int32_t id, M lanes) HWY_ATTR {
-                   RayPlane& entry =
-                       cache[static_cast<uint32_t>(id) * 0x9e3779b1U >> 24];
-                   if (entry.id != id)
-                     entry = MakeRayPlane(visibility, to_optical, id);
-                   nearness = Select(
-                       lanes,
-                       Clamp(Dot(ray, entry.plane), entry.least, entry.most),
-                       nearness);
-                 });
-      Store(nearness, &output[0].nearness.At(x, y));
+      ForEachKey(Load(ids + i), AllLanes(), [&](int32_t id, M lanes) HWY_ATTR {
+        RayPlane& entry = cache[static_cast<uint32_t>(id) * 0x9e3779b1U >> 24];
+        if (entry.id != id) entry = MakeRayPlane(visibility, to_optical, id);
+        nearness =
+            Select(lanes, Clamp(Dot(ray, entry.plane), entry.least, entry.most),
+                   nearness);
+      });
+      Store(nearness, row + i);
     }
   }
 }

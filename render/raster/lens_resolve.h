@@ -9,7 +9,7 @@
 
 namespace roadlens::render {
 
-inline constexpr int kResolveTileWidth = 64;
+inline constexpr int kResolveTileWidth = 128;
 inline constexpr int kResolveTileHeight = 32;
 
 // Fills `tile` of `output` from a lens's rasterized faces. Each pixel takes the

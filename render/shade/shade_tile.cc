@@ -5,9 +5,10 @@
 #include <cmath>
 #include <vector>
 
+#include "render/image/prefetch.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "render/shade/shade_tile.cc"
-#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 #include <hwy/highway.h>
 
@@ -27,15 +28,6 @@ HWY_INLINE void StoreRgb(F3 color, RgbPlanes& planes, int x, int y) {
   Store(color.x, &planes.r.At(x, y));
   Store(color.y, &planes.g.At(x, y));
   Store(color.z, &planes.b.At(x, y));
-}
-
-// A tile's rows are too short for the processor to notice that they are read in
-// order.
-template <typename T>
-HWY_INLINE void PrefetchRow(const Plane<T>& plane, const Rect& tile, int y) {
-  if (y >= plane.height()) return;
-  for (int x = tile.x0; x < tile.x1; x += kRowAlignment)
-    hwy::Prefetch(&plane.At(x, y));
 }
 
 // The optical rays through a tile's pixel centres.
