@@ -64,7 +64,9 @@ MapStore::MapStore(const map::BuildWork& ceiling, Workers& workers)
     : ceiling_(ceiling),
       workers_(workers),
       maps_(kIdleMaps),
-      towns_(kIdleTowns) {}
+      towns_(kIdleTowns) {
+  ContentHash("");  // OpenSSL takes milliseconds to set itself up.
+}
 
 absl::StatusOr<MapPointer> MapStore::Load(absl::string_view xodr,
                                           map::BuildWork budget) {

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 import roadlens as rl
 
@@ -12,6 +13,7 @@ SHARED_MAPS = ROOT.parent / "shared" / "data" / "maps"
 needs_shared_maps = pytest.mark.skipif(
     not SHARED_MAPS.is_dir(), reason="../shared/data/maps is absent"
 )
+quick = settings(max_examples=25, deadline=None, derandomize=True, database=None)
 
 # Town settings for tests that look only at the road and at actors.
 BARE = {

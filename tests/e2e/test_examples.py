@@ -58,8 +58,11 @@ def test_the_core_names_of_the_package_work_together(client, path):
     assert world.render_semantic(camera)[500, 400] in (rl.Tag.ROAD, rl.Tag.ROAD_LINE, rl.Tag.CAR)
     assert world.render_depth(camera).max() == 1000
 
-    camera.transform = rl.Transform(x=-6, z=3, pitch=-15)
     outputs = ["rgb", "semantic", "depth", "instance", "boxes"]
+    first_seen = world.capture({"front": camera}, outputs=outputs)["front"].boxes[0]
+    assert first_seen.visible_pixels > 0
+
+    camera.transform = rl.Transform(x=-6, z=3, pitch=-15)
     shot = world.capture({"front": camera}, outputs=outputs)["front"]
     box = shot.boxes[0]
     assert (box.id, box.tag, box.occlusion) == (1, rl.Tag.CAR, pytest.approx(0, abs=0.02))

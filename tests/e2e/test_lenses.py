@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import roadlens as rl
-from tests.e2e.scenes import BARE, SMALL, opendrive, refused, road
+from tests.e2e.scenes import BARE, SMALL, opendrive, quick, refused, road
 
 SIZE = (640, 480)
 K = np.array([[420, 0, 301.7], [0, 431, 256.2], [0, 0, 1]])
@@ -33,7 +33,6 @@ TO_OPTICAL = np.array([[0, 1, 0], [0, 0, -1], [1, 0, 0]], float)
 
 angles = st.floats(-180, 180)
 transforms = st.builds(rl.Transform, *[st.floats(-50, 50)] * 3, st.floats(-90, 90), angles, angles)
-quick = settings(max_examples=25, deadline=None, derandomize=True, database=None)
 
 
 def pixel_grid():
