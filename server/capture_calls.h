@@ -7,8 +7,8 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "roadlens/v1/sensor_service.pb.h"
+#include "server/backend.h"
 #include "server/rig.h"
-#include "server/world_store.h"
 
 namespace roadlens::server {
 

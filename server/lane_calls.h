@@ -3,7 +3,7 @@
 
 #include "absl/status/status.h"
 #include "roadlens/v1/lanes.pb.h"
-#include "server/world_store.h"
+#include "server/backend.h"
 
 // A malformed request fails as a whole. A point whose budget runs out marks
 // only its own row.

@@ -3,7 +3,7 @@
 
 #include "absl/status/status.h"
 #include "roadlens/v1/map.pb.h"
-#include "server/world_store.h"
+#include "server/backend.h"
 
 namespace roadlens::server {
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/jobs.h"
 #include "core/parallel.h"
 #include "core/status.h"
 #include "core/world.h"
@@ -181,8 +182,8 @@ absl::Status Rig::CheckParents(
   return absl::OkStatus();
 }
 
-ShotWriter Rig::Fire(Member& member, const render::Frame& frame,
-                     const Snapshot& snapshot, v1::Shot& shot) {
+void Rig::Fire(Member& member, const render::Frame& frame,
+               const Snapshot& snapshot, ShotWriter& writer, v1::Shot& shot) {
   render::Camera camera = member.setup.camera;
   if (const ActorState* parent = FindActor(snapshot, member.parent)) {
     camera.pose = parent->pose * camera.pose;
@@ -202,7 +203,6 @@ ShotWriter Rig::Fire(Member& member, const render::Frame& frame,
   shot.set_name(member.name);
   shot.set_frame(snapshot.frame);
   shot.set_time_s(snapshot.time_s);
-  ShotWriter writer(member.outputs, member.setup.intrinsics, shot);
   writer.Render(frame, camera);
 
   member.history =
@@ -214,7 +214,6 @@ ShotWriter Rig::Fire(Member& member, const render::Frame& frame,
   if (shot.has_exposure_ev100()) {
     member.history->exposure = Exposure{shot.exposure_ev100(), snapshot.time_s};
   }
-  return writer;
 }
 
 absl::Status Rig::Shoot(const render::Stage& stage, const Snapshot& snapshot,
@@ -235,9 +234,13 @@ absl::Status Rig::Shoot(const render::Stage& stage, const Snapshot& snapshot,
     const render::Frame frame(stage, snapshot);
     std::vector<ShotWriter> writers;
     writers.reserve(due.size());
-    for (Member* member : due) {
-      writers.push_back(Fire(*member, frame, snapshot, *shots.Add()));
+    for (const Member* member : due) {
+      writers.emplace_back(member->outputs, member->setup.intrinsics,
+                           *shots.Add());
     }
+    ParallelJobs(std::ssize(due), [&](int i) {
+      Fire(*due[i], frame, snapshot, writers[i], shots[i]);
+    });
     return EncodeAll(writers, shots);
   });
 }

@@ -54,8 +54,9 @@ class Rig {
 
   static absl::StatusOr<Member> Read(const v1::RigCamera& given,
                                      const v1::Checkpoint& checkpoint);
-  static ShotWriter Fire(Member& member, const render::Frame& frame,
-                         const Snapshot& snapshot, v1::Shot& shot);
+  static void Fire(Member& member, const render::Frame& frame,
+                   const Snapshot& snapshot, ShotWriter& writer,
+                   v1::Shot& shot);
 
   Workers* workers_;
   std::vector<Member> members_;

@@ -4,8 +4,6 @@
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/task_arena.h>
 
-#include "core/parallel.h"
-
 namespace roadlens::server {
 
 struct Workers::Pool {
@@ -19,11 +17,7 @@ struct Workers::Pool {
 
 Workers::Workers(int threads)
     : pool_(std::make_unique<Pool>(
-          threads > 0 ? threads : tbb::info::default_concurrency())) {
-  // oneTBB starts its threads on first use, which would slow the first call.
-  pool_->arena.execute(
-      [&] { ParallelFor(pool_->arena.max_concurrency(), [](int) {}); });
-}
+          threads > 0 ? threads : tbb::info::default_concurrency())) {}
 
 Workers::~Workers() = default;
 

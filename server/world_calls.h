@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "roadlens/v1/world.pb.h"
-#include "server/world_store.h"
+#include "server/backend.h"
 
 namespace roadlens::server {
 

@@ -52,16 +52,6 @@ class WorldStore {
   std::unordered_map<std::string, std::shared_ptr<World>> worlds_;
 };
 
-// Everything that a server's calls share.
-struct Backend {
-  Backend(int threads, const map::BuildWork& build_ceiling)
-      : workers(threads), maps(build_ceiling, workers) {}
-
-  Workers workers;
-  MapStore maps;
-  WorldStore worlds;
-};
-
 }  // namespace roadlens::server
 
 #endif  // ROADLENS_SERVER_WORLD_STORE_H_

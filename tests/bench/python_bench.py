@@ -73,9 +73,10 @@ def bench_start(options: argparse.Namespace) -> None:
     """Each run has a server of its own, so nothing is warm."""
     xodr = options.map.read_bytes()
     runs = []
-    for _ in range(3):
+    for _ in range(5):
+        marks = [time.perf_counter()]
         with rl.launch(options.threads) as client, rl.connect(client.address):
-            marks = [time.perf_counter()]
+            marks.append(time.perf_counter())
             town = client.load_map(xodr)
             marks.append(time.perf_counter())
             world = client.create_world(town, seed=options.seed)
@@ -88,7 +89,8 @@ def bench_start(options: argparse.Namespace) -> None:
             create = functools.partial(client.create_world, town, seed=options.seed)
             warm_worlds = [timed_ms(create) for _ in range(100)]
             warm_maps = [timed_ms(client.load_map, xodr) for _ in range(10)]
-    load, build, first = np.transpose(runs)
+    launch, load, build, first = np.transpose(runs)
+    report("Launching a server, which builds the actor models", launch)
     load_ms = report("LoadMap, cold", load)
     report("CreateWorld, cold", build)
     report("First 800x600 RGB frame", first)
@@ -100,7 +102,7 @@ def bench_start(options: argparse.Namespace) -> None:
         import carla
 
         text = xodr.decode()
-        peer_ms = report("carla.Map", (timed_ms(carla.Map, "town", text) for _ in range(3)))
+        peer_ms = report("carla.Map", (timed_ms(carla.Map, "town", text) for _ in range(5)))
         print(f"  LoadMap is {peer_ms / load_ms:.1f}x as fast")
 
 

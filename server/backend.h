@@ -1,0 +1,23 @@
+#ifndef ROADLENS_SERVER_BACKEND_H_
+#define ROADLENS_SERVER_BACKEND_H_
+
+#include "server/map_store.h"
+#include "server/workers.h"
+#include "server/world_store.h"
+
+namespace roadlens::server {
+
+// Everything that a server's calls share.
+struct Backend {
+  // Starts the threads and builds the usual actor models, so that no client's
+  // first frame waits for them.
+  Backend(int threads, const map::BuildWork& build_ceiling);
+
+  Workers workers;
+  MapStore maps;
+  WorldStore worlds;
+};
+
+}  // namespace roadlens::server
+
+#endif  // ROADLENS_SERVER_BACKEND_H_
