@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <string>
 
+#include "core/random.h"
 #include "map/map.h"
 #include "map/surface.h"
 
@@ -41,6 +43,30 @@ void Ask(const Map& map, const Vec3& point_m) {
 
 }  // namespace
 }  // namespace roadlens::map
+
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
+
+// Most byte changes only break the XML, so usually change a value instead.
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size,
+                                          size_t max_size, unsigned int seed) {
+  constexpr const char* kValues[] = {
+      "0",      "1",    "-1",     "2",    "-2",    "0.5",   "3",
+      "20",     "-7.3", "1e-3",   "1e-9", "1e-12", "-1e-7", "1e-300",
+      "4e-324", "1e3",  "9e7",    "-1e8", "1e9",   "1e300", "",
+      "true",   "end",  "direct", "LHT"};
+  roadlens::Random random(seed);
+  std::string text(data, data + size);
+  const size_t open =
+      text.find("=\"", random.Below(static_cast<int>(size) + 1));
+  const size_t close =
+      open == std::string::npos ? open : text.find('"', open + 2);
+  if (close == std::string::npos || random.Chance(0.25)) {
+    return LLVMFuzzerMutate(data, size, max_size);
+  }
+  text.replace(open + 2, close - open - 2,
+               kValues[random.Below(std::size(kValues))]);
+  return text.copy(reinterpret_cast<char*>(data), max_size);
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace map = roadlens::map;
