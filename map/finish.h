@@ -1,7 +1,7 @@
 #ifndef ROADLENS_MAP_FINISH_H_
 #define ROADLENS_MAP_FINISH_H_
 
-// The last steps of loading, which need the lane index. Each returns false if
+// The last steps of loading, which need the lane index. Each fails only if
 // `ledger` refuses.
 
 #include <vector>
@@ -12,16 +12,16 @@
 namespace roadlens::map {
 
 // Sets each junction's box and crossings.
-[[nodiscard]] bool MeasureJunctions(const LaneIndex& index, Network& network,
-                                    BuildLedger& ledger);
+absl::Status MeasureJunctions(const LaneIndex& index, Network& network,
+                              BuildLedger& ledger);
 
 // Moves signals off driving lanes, and stands them on the ground.
-[[nodiscard]] bool PlaceSignals(const LaneIndex& index, Network& network,
-                                BuildLedger& ledger);
+absl::Status PlaceSignals(const LaneIndex& index, Network& network,
+                          BuildLedger& ledger);
 
 // See Map::spawn_points.
-[[nodiscard]] bool FindSpawnPoints(const Network& network, BuildLedger& ledger,
-                                   std::vector<Transform>& points);
+absl::StatusOr<std::vector<Transform>> FindSpawnPoints(const Network& network,
+                                                       BuildLedger& ledger);
 
 }  // namespace roadlens::map
 

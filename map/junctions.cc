@@ -3,6 +3,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "map/finish.h"
+#include "map/parallel_build.h"
 
 namespace roadlens::map {
 namespace {
@@ -116,23 +117,29 @@ bool FindCrossings(const Network& network, std::vector<Stretch>& stretches,
   return true;
 }
 
+bool Measure(const LaneIndex& index, const Network& network, Junction& junction,
+             BuildLedger& ledger) {
+  std::vector<Stretch> stretches;
+  for (const int road : junction.roads) {
+    for (const Segment& segment : index.SegmentsOf(road)) {
+      if (!AddSegment(index, segment, junction.box_m, stretches, ledger))
+        return false;
+    }
+  }
+  return FindCrossings(network, stretches, junction, ledger);
+}
+
 }  // namespace
 
-bool MeasureJunctions(const LaneIndex& index, Network& network,
-                      BuildLedger& ledger) {
-  std::vector<Stretch> stretches;
-  for (Junction& junction : network.junctions) {
-    stretches.clear();
-    for (const int road : junction.roads) {
-      for (const Segment& segment : index.SegmentsOf(road)) {
-        if (!AddSegment(index, segment, junction.box_m, stretches, ledger)) {
-          return false;
-        }
-      }
+absl::Status MeasureJunctions(const LaneIndex& index, Network& network,
+                              BuildLedger& ledger) {
+  const auto measure = [&](const Run& run, BuildLedger& own) {
+    for (int i = run.begin; i < run.end; ++i) {
+      if (!Measure(index, network, network.junctions[i], own)) break;
     }
-    if (!FindCrossings(network, stretches, junction, ledger)) return false;
-  }
-  return true;
+    return own.status();
+  };
+  return BuildInParallel(network.junctions.size(), ledger, measure);
 }
 
 }  // namespace roadlens::map

@@ -5,6 +5,8 @@
 
 #include "absl/strings/str_format.h"
 #include "core/check.h"
+#include "core/status.h"
+#include "map/parallel_build.h"
 #include "map/surface.h"
 
 namespace roadlens::map {
@@ -21,18 +23,27 @@ constexpr double kMinSpanM = 1e-6;
 constexpr double kMinWidthM = 1e-9;
 constexpr double kMaxCoordinateM = 2e8;
 
+// The index of some roads. Its segments count pieces from its own first.
+struct Part {
+  std::vector<LanePiece> pieces;
+  std::vector<Segment> segments;
+  std::vector<BoxTree::Item> items;
+  std::vector<Repair> repairs;
+  Box bounds_m;
+};
+
 class Builder {
  public:
-  Builder(Network& network, BuildLedger& ledger, LaneIndex& index)
-      : network_(network), ledger_(ledger), index_(index) {}
+  Builder(const Network& network, BuildLedger& ledger, Part& part)
+      : network_(network), ledger_(ledger), part_(part) {}
 
-  bool AddLane(LaneRef ref, const Lane& lane);
+  bool AddRoad(int index);
   absl::Status status() const {
     return fault_.ok() ? ledger_.status() : fault_;
   }
-  const std::vector<BoxTree::Item>& items() const { return items_; }
 
  private:
+  bool AddLane(const Section& section, const Lane& lane);
   bool AddStretch(const Lane& lane, double from_m, double to_m);
   bool AddShapedPieces(const Lane& lane, double from_m, double to_m);
   bool AddPiece(const Lane& lane, double from_m, double to_m);
@@ -43,10 +54,9 @@ class Builder {
 
   const Road& road() const { return network_.roads[ref_.road]; }
 
-  Network& network_;
+  const Network& network_;
   BuildLedger& ledger_;
-  LaneIndex& index_;
-  std::vector<BoxTree::Item> items_;
+  Part& part_;
   absl::Status fault_;
   LaneRef ref_;
   bool noted_cusp_ = false;
@@ -62,7 +72,7 @@ bool Builder::Refuse(double s_m) {
 
 bool Builder::AddSegment(double from_m, double to_m, const CentreBounds& bounds,
                          double sag_m) {
-  const LanePiece& piece = index_.pieces.back();
+  const LanePiece& piece = part_.pieces.back();
   if (!ledger_.Charge(&BuildWork::segments) ||
       !ledger_.Charge(&BuildWork::terms, 2 * piece.centre.terms())) {
     return false;
@@ -70,7 +80,7 @@ bool Builder::AddSegment(double from_m, double to_m, const CentreBounds& bounds,
   const Segment segment = {
       .chord = {piece.centre.At(from_m).point_m, piece.centre.At(to_m).point_m},
       .slack_m = (sag_m + bounds.point_error_m) * kRoundUp,
-      .piece = static_cast<int>(index_.pieces.size()) - 1,
+      .piece = static_cast<int>(part_.pieces.size()) - 1,
       .from_s_m = from_m,
       .to_s_m = to_m,
       .bounds = bounds};
@@ -85,14 +95,14 @@ bool Builder::AddSegment(double from_m, double to_m, const CentreBounds& bounds,
     }
     item.box_m.Add(end_m, segment.slack_m);
   }
-  index_.bounds_m.Add({item.box_m.min - reach_m, item.box_m.max + reach_m});
-  index_.segments.push_back(segment);
-  items_.push_back(item);
+  part_.bounds_m.Add({item.box_m.min - reach_m, item.box_m.max + reach_m});
+  part_.segments.push_back(segment);
+  part_.items.push_back(item);
   return true;
 }
 
 bool Builder::AddSegments(double from_m, double to_m) {
-  const CentrePiece& centre = index_.pieces.back().centre;
+  const CentrePiece& centre = part_.pieces.back().centre;
   const double span_m = to_m - from_m;
   double parts = std::ceil(span_m / kMaxSpanM);
   if (parts <= 1) {
@@ -107,7 +117,7 @@ bool Builder::AddSegments(double from_m, double to_m) {
       if (centre.geometry().kind != Geometry::Kind::kCubic)
         return Refuse(from_m);
       if (std::exchange(noted_cusp_, true)) return true;
-      network_.repairs.push_back(
+      part_.repairs.push_back(
           {road().id, absl::StrFormat("section %d, lane %d: the reference line "
                                       "has a cusp at s = %.7g; the lane is "
                                       "broken there",
@@ -131,9 +141,9 @@ bool Builder::AddSegments(double from_m, double to_m) {
 bool Builder::AddPiece(const Lane& lane, double from_m, double to_m) {
   // The middle picks the shape's records, unless it rounds to the end.
   const double middle_m = (from_m + to_m) / 2;
-  index_.pieces.push_back({CentrePiece(road(), network_.section(ref_), lane,
-                                       middle_m < to_m ? middle_m : from_m),
-                           ref_, lane.type});
+  part_.pieces.push_back({CentrePiece(road(), network_.section(ref_), lane,
+                                      middle_m < to_m ? middle_m : from_m),
+                          ref_, lane.type});
   return AddSegments(from_m, to_m);
 }
 
@@ -174,10 +184,8 @@ bool Builder::AddStretch(const Lane& lane, double from_m, double to_m) {
                                : AddShapedPieces(lane, from_m, to_m);
 }
 
-bool Builder::AddLane(LaneRef ref, const Lane& lane) {
-  ref_ = ref;
+bool Builder::AddLane(const Section& section, const Lane& lane) {
   noted_cusp_ = false;
-  const Section& section = network_.section(ref);
   for (double from_m = section.s_m; from_m < section.end_s_m;) {
     if (!ledger_.Charge(&BuildWork::steps)) return false;
     const double to_m = NextBreakpoint(road(), section, lane, from_m);
@@ -187,34 +195,70 @@ bool Builder::AddLane(LaneRef ref, const Lane& lane) {
   return true;
 }
 
+bool Builder::AddRoad(int index) {
+  ref_ = {index};
+  for (const Section& section : road().sections) {
+    for (const Lane& lane : section.lanes) {
+      ref_.lane = lane.id;
+      if (lane.id != 0 && !AddLane(section, lane)) return false;
+    }
+    ++ref_.section;
+  }
+  return true;
+}
+
+// Moves the parts into `index`, and returns their items.
+std::vector<BoxTree::Item> Join(std::span<Part> parts, Network& network,
+                                LaneIndex& index) {
+  size_t pieces = 0;
+  size_t segments = 0;
+  for (const Part& part : parts) {
+    pieces += part.pieces.size();
+    segments += part.segments.size();
+  }
+  std::vector<BoxTree::Item> items;
+  items.reserve(segments);
+  index.pieces.reserve(pieces);
+  index.segments.reserve(segments);
+  for (Part& part : parts) {
+    for (Segment& segment : part.segments) {
+      index.road_starts.resize(part.pieces[segment.piece].lane.road + 1,
+                               index.segments.size());
+      segment.piece += static_cast<int>(index.pieces.size());
+      index.segments.push_back(segment);
+    }
+    std::ranges::move(part.pieces, std::back_inserter(index.pieces));
+    std::ranges::move(part.repairs, std::back_inserter(network.repairs));
+    items.insert(items.end(), part.items.begin(), part.items.end());
+    index.bounds_m.Add(part.bounds_m);
+    part = {};
+  }
+  index.road_starts.resize(network.roads.size() + 1, segments);
+  return items;
+}
+
 }  // namespace
 
 absl::StatusOr<LaneIndex> LaneIndex::Build(Network& network,
                                            BuildLedger& ledger) {
-  LaneIndex index;
-  Builder builder(network, ledger, index);
-  LaneRef ref;
-  for (const Road& road : network.roads) {
-    index.road_starts.push_back(index.segments.size());
-    ref.section = 0;
-    for (const Section& section : road.sections) {
-      for (const Lane& lane : section.lanes) {
-        ref.lane = lane.id;
-        if (lane.id != 0 && !builder.AddLane(ref, lane))
-          return builder.status();
-      }
-      ++ref.section;
+  Part parts[kMaxRuns];
+  const auto build = [&](const Run& run, BuildLedger& own) {
+    Builder builder(network, own, parts[run.index] = {});
+    for (int road = run.begin; road < run.end; ++road) {
+      if (!builder.AddRoad(road)) break;
     }
-    ++ref.road;
-  }
-  const size_t count = index.segments.size();
-  index.road_starts.push_back(count);
+    return builder.status();
+  };
+  RETURN_IF_ERROR(BuildInParallel(network.roads.size(), ledger, build));
+  LaneIndex index;
+  const std::vector<BoxTree::Item> items = Join(parts, network, index);
+  const size_t count = items.size();
   // One step for each segment on each level of the tree.
   if (!ledger.Charge(&BuildWork::steps,
                      count * (std::bit_width(count) + 1) / 2)) {
     return ledger.status();
   }
-  index.tree = BoxTree(builder.items());
+  index.tree = BoxTree(items);
   if (count == 0) {
     for (const Road& road : network.roads) {
       index.bounds_m.Add(CrossSection(road, 0.0).RoadPoint(0));

@@ -82,11 +82,9 @@ absl::StatusOr<std::shared_ptr<const Map>> Map::Load(absl::string_view xodr,
   LaneIndex& index = map->indices_->lanes;
   ASSIGN_OR_RETURN(network, ReadOpenDrive(xodr, ledger));
   ASSIGN_OR_RETURN(index, LaneIndex::Build(network, ledger));
-  if (!MeasureJunctions(index, network, ledger) ||
-      !PlaceSignals(index, network, ledger) ||
-      !FindSpawnPoints(network, ledger, map->spawn_points_)) {
-    return ledger.status();
-  }
+  RETURN_IF_ERROR(MeasureJunctions(index, network, ledger));
+  RETURN_IF_ERROR(PlaceSignals(index, network, ledger));
+  ASSIGN_OR_RETURN(map->spawn_points_, FindSpawnPoints(network, ledger));
   for (const Road& road : network.roads) {
     map->indices_->roads.emplace(road.id, &road - network.roads.data());
   }

@@ -1,8 +1,10 @@
 #include <cmath>
 
+#include "core/status.h"
 #include "map/certified.h"
 #include "map/finish.h"
 #include "map/ground.h"
+#include "map/parallel_build.h"
 #include "map/steps.h"
 
 namespace roadlens::map {
@@ -16,6 +18,16 @@ constexpr double kToleranceM = 1e-3;
 // Ground that differs by more than this from the signal's own road is another
 // level.
 constexpr double kLevelM = 2.5;
+
+struct Move {
+  Vec3 shift_m;
+  std::optional<double> lane_yaw_deg;  // Of the last lane that it left.
+};
+
+struct Placing {
+  Move move;
+  Vec3 foot_m;
+};
 
 // Lets a query spend what the build has left, index pops counting as steps.
 QueryWork Allowance(const BuildLedger& ledger) {
@@ -41,61 +53,75 @@ bool Settle(const QueryWork& work, const absl::Status& status,
          ledger.Charge(&BuildWork::terms, work.terms);
 }
 
-bool MoveOffLanes(const LaneIndex& index, const Network& network,
-                  Signal& signal, BuildLedger& ledger) {
-  Vec3 position_m = signal.position_m;
-  double lane_yaw_deg = 0;
-  int moves = 0;
-  for (; moves < kMaxMoves; ++moves) {
+Move MoveOffLanes(const LaneIndex& index, const Network& network,
+                  const Vec3& position_m, BuildLedger& ledger) {
+  Move move;
+  for (int moves = 0; moves < kMaxMoves; ++moves) {
     const CertifiedResult nearest =
-        CertifiedQuery(network, index, position_m,
+        CertifiedQuery(network, index, position_m + move.shift_m,
                        {.lane_types = kLaneDriving | kLaneShoulder,
                         .tolerance_m = kToleranceM,
                         .budget = Allowance(ledger)},
                        std::nullopt);
-    if (!Settle(nearest.work, nearest.status, ledger)) return false;
-    if (!nearest.match) break;
+    if (!Settle(nearest.work, nearest.status, ledger) || !nearest.match)
+      return move;
     const Waypoint& waypoint = nearest.match->waypoint;
     if (nearest.match->distance_upper_m >= kClearance * waypoint.lane_width_m) {
-      break;
+      return move;
     }
     const auto driving = [&](bool right) {
       const auto lane = Neighbour(network, waypoint.position.lane, right);
       return lane && network.lane(*lane).type == kLaneDriving;
     };
-    if (driving(true) && driving(false)) break;
-    lane_yaw_deg = waypoint.transform.yaw_deg;
-    const double yaw_rad = DegToRad(lane_yaw_deg);
-    position_m += (driving(true) ? -kMove : kMove) * waypoint.lane_width_m *
-                  Vec3(-std::sin(yaw_rad), std::cos(yaw_rad), 0);
+    if (driving(true) && driving(false)) return move;
+    move.lane_yaw_deg = waypoint.transform.yaw_deg;
+    const double yaw_rad = DegToRad(waypoint.transform.yaw_deg);
+    move.shift_m += (driving(true) ? -kMove : kMove) * waypoint.lane_width_m *
+                    Vec3(-std::sin(yaw_rad), std::cos(yaw_rad), 0);
   }
-  if (moves == 0 || moves == kMaxMoves) return true;
-  signal.moved = true;
-  signal.foot_m += position_m - signal.position_m;
-  signal.position_m = position_m;
-  if (signal.lanes.empty() && signal.kind != SignalKind::kPedestrianLight) {
-    signal.facing_yaw_deg = std::remainder(lane_yaw_deg + 180, 360);
-  }
-  return true;
+  return {};
+}
+
+Vec3 Stand(const LaneIndex& index, const Network& network, Vec3 foot_m,
+           BuildLedger& ledger) {
+  QueryLedger query(Allowance(ledger));
+  const std::optional<Ground> ground =
+      FindGround(network, index, foot_m, query);
+  if (ground && std::abs(ground->z_m - foot_m.z) < kLevelM)
+    foot_m.z = ground->z_m;
+  Settle(query.spent(), query.status(), ledger);
+  return foot_m;
 }
 
 }  // namespace
 
-bool PlaceSignals(const LaneIndex& index, Network& network,
-                  BuildLedger& ledger) {
-  for (Signal& signal : network.signals) {
-    if (!signal.fixed && !MoveOffLanes(index, network, signal, ledger)) {
-      return false;
+absl::Status PlaceSignals(const LaneIndex& index, Network& network,
+                          BuildLedger& ledger) {
+  std::vector<Placing> placings(network.signals.size());
+  const auto place = [&](const Run& run, BuildLedger& own) {
+    for (int i = run.begin; i < run.end && own.ok(); ++i) {
+      const Signal& signal = network.signals[i];
+      const Move move =
+          signal.fixed ? Move()
+                       : MoveOffLanes(index, network, signal.position_m, own);
+      placings[i] = {move,
+                     Stand(index, network, signal.foot_m + move.shift_m, own)};
     }
-    QueryLedger query(Allowance(ledger));
-    const std::optional<Ground> ground =
-        FindGround(network, index, signal.foot_m, query);
-    if (!Settle(query.spent(), query.status(), ledger)) return false;
-    if (ground && std::abs(ground->z_m - signal.foot_m.z) < kLevelM) {
-      signal.foot_m.z = ground->z_m;
+    return own.status();
+  };
+  RETURN_IF_ERROR(BuildInParallel(placings.size(), ledger, place));
+  for (size_t i = 0; i < placings.size(); ++i) {
+    Signal& signal = network.signals[i];
+    const auto& [move, foot_m] = placings[i];
+    signal.position_m += move.shift_m;
+    signal.foot_m = foot_m;
+    signal.moved = move.lane_yaw_deg.has_value();
+    if (signal.moved && signal.lanes.empty() &&
+        signal.kind != SignalKind::kPedestrianLight) {
+      signal.facing_yaw_deg = std::remainder(*move.lane_yaw_deg + 180, 360);
     }
   }
-  return true;
+  return absl::OkStatus();
 }
 
 }  // namespace roadlens::map

@@ -5,6 +5,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "core/status.h"
+#include "map/parallel_build.h"
 #include "map/read_parts.h"
 
 namespace roadlens::map {
@@ -100,19 +102,45 @@ std::vector<Structure> ReadStructures(Source& source, Node objects,
   return structures;
 }
 
-void ReadRoad(Source& source, Node node, Network& network,
+Road ReadRoad(Source& source, Node node, int index, const Header& header,
               std::vector<LaneExit>& exits) {
-  const int index = static_cast<int>(network.roads.size());
-  Road& road = network.roads.emplace_back();
-  road.id = std::string(Text(node, "id"));
+  Road road = {.id = std::string(Text(node, "id"))};
+  source.EnterRoad(road.id);
   road.name = std::string(Text(node, "name"));
   road.left_hand_traffic = Lower(node, "rule") == "lht";
-  ReadPlanView(source, node, network.header, road);
-  ReadHeights(source, node, network.header, road);
+  ReadPlanView(source, node, header, road);
+  ReadHeights(source, node, header, road);
   ReadTypes(source, node, road);
   ReadLanes(source, node.child("lanes"), index, road, exits);
   road.tunnels = ReadStructures(source, node.child("objects"), "tunnel", road);
   road.bridges = ReadStructures(source, node.child("objects"), "bridge", road);
+  return road;
+}
+
+absl::Status ReadRoads(const Document& document, std::span<const Node> nodes,
+                       BuildLedger& ledger, Network& network,
+                       std::vector<LaneExit>& exits) {
+  struct Part {
+    std::vector<Repair> repairs;
+    std::vector<LaneExit> exits;
+  };
+  Part parts[kMaxRuns];
+  network.roads.resize(nodes.size());
+  const auto read = [&](const Run& run, BuildLedger& own) {
+    Part& part = parts[run.index] = {};
+    Source source(document, own, part.repairs);
+    for (int i = run.begin; i < run.end && source.ok(); ++i) {
+      network.roads[i] =
+          ReadRoad(source, nodes[i], i, network.header, part.exits);
+    }
+    return source.status();
+  };
+  RETURN_IF_ERROR(BuildInParallel(nodes.size(), ledger, read));
+  for (Part& part : parts) {
+    std::ranges::move(part.repairs, std::back_inserter(network.repairs));
+    exits.insert(exits.end(), part.exits.begin(), part.exits.end());
+  }
+  return absl::OkStatus();
 }
 
 bool HasDrivingLane(const Network& network) {
@@ -137,10 +165,13 @@ Vec3 ApplyOffset(const Header& header, const Vec3& point_m) {
 
 absl::StatusOr<Network> ReadOpenDrive(absl::string_view xodr,
                                       BuildLedger& ledger) {
+  if (!ledger.Charge(&BuildWork::steps, Document::Steps(xodr)))
+    return ledger.status();
+  const Document document(xodr);
+  RETURN_IF_ERROR(document.status());
+  const Node root = document.root();
   Network network;
-  Source source(xodr, ledger, network.repairs);
-  const Node root = source.Parse();
-  if (!source.ok()) return source.status();
+  Source source(document, ledger, network.repairs);
   network.header = ReadHeader(source, root.child("header"));
 
   std::vector<Node> nodes;
@@ -153,15 +184,10 @@ absl::StatusOr<Network> ReadOpenDrive(absl::string_view xodr,
     nodes.push_back(node);
   }
   if (nodes.empty()) source.Fail(root, "the map has no roads");
-  network.roads.reserve(nodes.size());
+  RETURN_IF_ERROR(source.status());
   std::vector<LaneExit> exits;
-  for (const Node node : nodes) {
-    if (!source.ok()) return source.status();
-    source.EnterRoad(Text(node, "id"));
-    ReadRoad(source, node, network, exits);
-  }
-  source.EnterRoad("");
-  if (source.ok() && !HasDrivingLane(network)) {
+  RETURN_IF_ERROR(ReadRoads(document, nodes, ledger, network, exits));
+  if (!HasDrivingLane(network)) {
     source.NoteRepair("the map has no driving lane, and so no spawn points");
   }
   if (source.ok()) ReadLinks(source, root, nodes, exits, network);

@@ -21,26 +21,26 @@ constexpr double kHairM = 1e-3;
 
 }  // namespace
 
-Node Source::Parse() {
-  if (!Steps(1 + text_.size() / kBytesPerStep)) return {};
+Document::Document(absl::string_view text) : text_(text), memory_(text.size()) {
   const pugi::xml_parse_result result =
-      document_.load_buffer(text_.data(), text_.size());
+      tree_.load_buffer(text.data(), text.size());
   encoding_ = result.encoding;
   if (!result) {
     status_ = absl::InvalidArgumentError(
         absl::StrFormat("line %d: the map is not well-formed XML: %s",
                         LineAt(result.offset), result.description()));
-    return {};
+  } else if (absl::string_view(root().name()) != "OpenDRIVE") {
+    status_ = absl::InvalidArgumentError(absl::StrFormat(
+        R"(line %d: the root element is %s; expected "OpenDRIVE")",
+        LineAt(root().offset_debug()), Quoted(root().name())));
   }
-  const Node root = document_.document_element();
-  if (absl::string_view(root.name()) != "OpenDRIVE") {
-    Fail(root, absl::StrCat("the root element is ", Quoted(root.name()),
-                            "; expected \"OpenDRIVE\""));
-  }
-  return root;
 }
 
-int Source::LineAt(ptrdiff_t offset) const {
+uint64_t Document::Steps(absl::string_view text) {
+  return 1 + text.size() / kBytesPerStep;
+}
+
+int Document::LineAt(ptrdiff_t offset) const {
   // pugixml's offsets count the bytes of its UTF-8 copy.
   const bool big = encoding_ == pugi::encoding_utf16_be;
   const bool wide = big || encoding_ == pugi::encoding_utf16_le;
@@ -71,7 +71,8 @@ std::string Source::LanePlace() const {
 
 void Source::Fail(Node node, absl::string_view message) {
   if (!ok()) return;
-  std::string place = absl::StrCat("line ", LineAt(node.offset_debug()));
+  std::string place =
+      absl::StrCat("line ", document_.LineAt(node.offset_debug()));
   if (!road_id_.empty()) absl::StrAppend(&place, ", road ", Quoted(road_id_));
   if (lane_) absl::StrAppend(&place, ", ", LanePlace());
   status_ = absl::InvalidArgumentError(absl::StrCat(place, ": ", message));
@@ -192,7 +193,9 @@ Profile Source::ReadProfile(Node parent, const ProfileSpec& spec) {
 }
 
 absl::string_view Text(Node node, const char* field) {
-  return absl::StripAsciiWhitespace(node.attribute(field).value());
+  const absl::string_view text = node.attribute(field).value();
+  const bool bare = text.empty() || (text.front() > ' ' && text.back() > ' ');
+  return bare ? text : absl::StripAsciiWhitespace(text);
 }
 
 std::string Lower(Node node, const char* field) {
@@ -218,6 +221,9 @@ uint64_t SizeInSteps(Node node) {
 }
 
 std::optional<double> ParseNumber(absl::string_view text) {
+  // Most numbers of a large file are this one, and long numbers are slow.
+  if (text == "0.0000000000000000e+0" || text == "0.0000000000000000e+00")
+    return 0;
   if (!absl::StartsWith(text, "+-")) absl::ConsumePrefix(&text, "+");
   double number = 0;
   const char* end = text.data() + text.size();

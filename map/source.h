@@ -15,6 +15,7 @@
 #include "absl/strings/string_view.h"
 #include "map/budget.h"
 #include "map/network.h"
+#include "map/xml_memory.h"
 
 namespace roadlens::map {
 
@@ -25,17 +26,35 @@ inline constexpr double kMaxDistanceM = 1e8;
 // A smaller difference of s is the writer's rounding, and not worth a repair.
 inline constexpr double kRoundingM = 1e-9;
 
+// A parsed file. `text` must outlive it.
+class Document {
+ public:
+  explicit Document(absl::string_view text);
+
+  // The cost of parsing `text`.
+  static uint64_t Steps(absl::string_view text);
+
+  // InvalidArgument, unless it is XML with an <OpenDRIVE> root.
+  const absl::Status& status() const { return status_; }
+  Node root() const { return tree_.document_element(); }
+  int LineAt(ptrdiff_t offset) const;
+
+ private:
+  absl::string_view text_;
+  XmlMemory memory_;
+  pugi::xml_document tree_;
+  pugi::xml_encoding encoding_;
+  absl::Status status_;
+};
+
 // Reads attributes, pays for records and lists repairs. It keeps the first
 // fault, after which values read as zero and Record() is false, so that callers
 // need to check only before costly work.
 class Source {
  public:
-  Source(absl::string_view text, BuildLedger& ledger,
+  Source(const Document& document, BuildLedger& ledger,
          std::vector<Repair>& repairs)
-      : text_(text), ledger_(ledger), repairs_(repairs) {}
-
-  // The <OpenDRIVE> element, valid while this object is.
-  Node Parse();
+      : document_(document), ledger_(ledger), repairs_(repairs) {}
 
   bool ok() const { return status_.ok() && ledger_.ok(); }
   absl::Status status() const {
@@ -97,15 +116,13 @@ class Source {
   Profile ReadProfile(Node parent, const ProfileSpec& spec);
 
  private:
-  int LineAt(ptrdiff_t offset) const;
   std::string LanePlace() const;
   void NoteRecord(const char* name, double s_m, const char* what);
 
-  absl::string_view text_;
+  const Document& document_;
   BuildLedger& ledger_;
   std::vector<Repair>& repairs_;
-  pugi::xml_document document_;
-  pugi::xml_encoding encoding_ = pugi::encoding_utf8;
+
   absl::Status status_;
   std::string road_id_;
   std::optional<std::pair<int, int>> lane_;  // Section and lane.

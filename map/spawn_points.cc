@@ -49,8 +49,9 @@ bool AddLane(const Road& road, int section_index, const Lane& lane,
 
 }  // namespace
 
-bool FindSpawnPoints(const Network& network, BuildLedger& ledger,
-                     std::vector<Transform>& points) {
+absl::StatusOr<std::vector<Transform>> FindSpawnPoints(const Network& network,
+                                                       BuildLedger& ledger) {
+  std::vector<Transform> points;
   for (const Room& room : kRooms) {
     for (const Road& road : network.roads) {
       if (road.junction >= 0 && !room.in_junctions) continue;
@@ -58,14 +59,14 @@ bool FindSpawnPoints(const Network& network, BuildLedger& ledger,
         for (const Lane& lane : road.sections[i].lanes) {
           if (lane.type == kLaneDriving &&
               !AddLane(road, i, lane, room, ledger, points)) {
-            return false;
+            return ledger.status();
           }
         }
       }
     }
     if (!points.empty()) break;
   }
-  return true;
+  return points;
 }
 
 }  // namespace roadlens::map

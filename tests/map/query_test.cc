@@ -190,6 +190,21 @@ TEST(BudgetTest, EachBuildLimitRefusesOneLessThanEnoughFreshOrCached) {
   }
 }
 
+TEST(BudgetTest, NeitherThreadsNorASufficientBudgetChangeTheMap) {
+  const std::string text = ReadFile("tests/map/fuzz_seed.xodr");
+  std::shared_ptr<const Map> first;
+  std::shared_ptr<const Map> second;
+  WithThreads(1, [&] { first = Value(Map::Load(text)); });
+  WithThreads(7, [&] { second = Value(Map::Load(text, first->work())); });
+  EXPECT_EQ(first->work(), second->work());
+  EXPECT_EQ(first->repairs().size(), second->repairs().size());
+  EXPECT_EQ(first->spawn_points(), second->spawn_points());
+  EXPECT_EQ(first->junctions()[0].box_m.max, second->junctions()[0].box_m.max);
+  for (size_t i = 0; i < first->signals().size(); ++i) {
+    EXPECT_EQ(first->signals()[i].position_m, second->signals()[i].position_m);
+  }
+}
+
 TEST(BudgetTest, EachQueryLimitRefusesOneLessThanEnough) {
   const auto map = Load(Crossroads());
   const Vec3 point_m(102, 1.5, 0);
