@@ -47,7 +47,7 @@ BoxTree::BoxTree(std::span<const Item> items) {
         {Vec3f((item.box_m.min + item.box_m.max) / 2.0 - origin_m_),
          static_cast<uint32_t>(centroids.size())});
   }
-  nodes_.reserve(items.size() / 2);
+  ReserveOnHugePages(nodes_, items.size() / 2);
   Build(items, centroids);
 }
 

@@ -15,16 +15,9 @@
 #include "map/box.h"
 #include "map/budget.h"
 #include "map/lane_type.h"
+#include "map/memory.h"
 
 namespace roadlens::map {
-
-// Asks for `object` to be brought into the cache.
-template <class T>
-void Prefetch(const T& object) {
-  for (size_t byte = 0; byte < sizeof(T); byte += 64) {
-    __builtin_prefetch(reinterpret_cast<const char*>(&object) + byte);
-  }
-}
 
 // A four-way bounding volume hierarchy over parts of lanes. Its boxes are
 // floats about the middle of the map, rounded outwards.

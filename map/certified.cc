@@ -72,7 +72,7 @@ bool Search::FindNearest(const LaneRef* only, Hits& hits) {
     const double slack_m =
         segment.slack_m + 32 * kUnitRoundoff * (distance_m + length_m);
     offer(distance_m + slack_m);
-    // On a large map, waiting for memory is much of the cost.
+
     if (distance_m - slack_m <= cutoff_m) {
       Prefetch(segment);
       Prefetch(index_.pieces[segment.piece]);
@@ -80,6 +80,8 @@ bool Search::FindNearest(const LaneRef* only, Hits& hits) {
     return distance_m - slack_m;
   };
   const auto visit = [&](int item) {
+    Prefetch(PieceOf(item).centre.geometry());
+    Prefetch(network_.roads[PieceOf(item).lane.road].junction);
     const std::optional<Enclosed> distance =
         refiner_.Enclose(index_.segments[item], cutoff_m);
     if (distance && distance->lower_m <= cutoff_m) {

@@ -217,9 +217,9 @@ std::vector<BoxTree::Item> Join(std::span<Part> parts, Network& network,
     segments += part.segments.size();
   }
   std::vector<BoxTree::Item> items;
-  items.reserve(segments);
-  index.pieces.reserve(pieces);
-  index.segments.reserve(segments);
+  ReserveOnHugePages(items, segments);
+  ReserveOnHugePages(index.pieces, pieces);
+  ReserveOnHugePages(index.segments, segments);
   for (Part& part : parts) {
     for (Segment& segment : part.segments) {
       index.road_starts.resize(part.pieces[segment.piece].lane.road + 1,

@@ -27,13 +27,15 @@ class Linker {
  public:
   Linker(Source& source, Network& network)
       : source_(source), network_(network), roads_(network.roads) {
+    road_ids_.reserve(roads_.size());
+    joined_.reserve(2 * roads_.size());
     for (const Road& road : roads_) {
       road_ids_.emplace(road.id, static_cast<int>(road_ids_.size()));
     }
   }
 
-  void ListJunctions(Node root);
-  void LinkRoad(Node node, int index);
+  void ListJunctions(std::span<const Node> nodes);
+  void LinkRoad(const Elements::OfRoad& nodes, int index);
   void ReadConnections();
   void LinkLanes(std::span<const LaneExit> exits);
 
@@ -52,7 +54,7 @@ class Linker {
   std::vector<Road>& roads_;
   IdIndex road_ids_;
   IdIndex junction_ids_;
-  std::vector<Node> junction_nodes_;
+  std::span<const Node> junction_nodes_;
   absl::flat_hash_set<LinkKey> joined_;
 };
 
@@ -65,15 +67,16 @@ int EndSection(const Road& road, bool at_end) {
   return at_end ? static_cast<int>(road.sections.size()) - 1 : 0;
 }
 
-void Linker::ListJunctions(Node root) {
-  for (const Node node : root.children("junction")) {
+void Linker::ListJunctions(std::span<const Node> nodes) {
+  junction_nodes_ = nodes;
+  for (const Node node : nodes) {
     if (!source_.Record()) return;
     const absl::string_view id = source_.Id(node, "id");
-    const int index = static_cast<int>(junction_nodes_.size());
+    const int index = static_cast<int>(network_.junctions.size());
     if (!junction_ids_.emplace(id, index).second) {
       source_.Refuse(node, "id", "an id that no other junction has");
     }
-    junction_nodes_.push_back(node);
+
     network_.junctions.push_back({.id = std::string(id),
                                   .name = std::string(Text(node, "name")),
                                   .direct = Lower(node, "type") == "direct"});
@@ -95,12 +98,12 @@ RoadLink Linker::ReadRoadLink(Node node) {
   return link;
 }
 
-void Linker::LinkRoad(Node node, int index) {
+void Linker::LinkRoad(const Elements::OfRoad& nodes, int index) {
   Road& road = roads_[index];
   source_.EnterRoad(road.id);
-  road.predecessor = ReadRoadLink(node.child("link").child("predecessor"));
-  road.successor = ReadRoadLink(node.child("link").child("successor"));
-  const absl::string_view junction = Text(node, "junction");
+  road.predecessor = ReadRoadLink(nodes.link.child("predecessor"));
+  road.successor = ReadRoadLink(nodes.link.child("successor"));
+  const absl::string_view junction = Text(nodes.road, "junction");
   if (junction.empty() || junction == "-1") return;
   road.junction = Find(junction_ids_, junction);
   if (road.junction >= 0) {
@@ -255,12 +258,12 @@ void Linker::InvertSuccessors() {
 
 }  // namespace
 
-void ReadLinks(Source& source, Node root, std::span<const Node> nodes,
+void ReadLinks(Source& source, const Elements& elements,
                std::span<const LaneExit> exits, Network& network) {
   Linker linker(source, network);
-  linker.ListJunctions(root);
-  for (size_t i = 0; i < nodes.size() && source.ok(); ++i) {
-    linker.LinkRoad(nodes[i], static_cast<int>(i));
+  linker.ListJunctions(elements.junctions);
+  for (size_t i = 0; i < elements.roads.size() && source.ok(); ++i) {
+    linker.LinkRoad(elements.roads[i], static_cast<int>(i));
   }
   linker.ReadConnections();
   linker.LinkLanes(exits);

@@ -261,12 +261,11 @@ void ObjectReader::Read() {
 
 }  // namespace
 
-void ReadObjects(Source& source, std::span<const Node> nodes,
-                 Network& network) {
+void ReadObjects(Source& source, const Elements& elements, Network& network) {
   Handles handles;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    source.EnterRoad(network.roads[i].id);
-    for (const Node node : nodes[i].child("objects").children("object")) {
+  for (size_t i = 0; i < elements.roads.size(); ++i) {
+    for (const Node node : elements.roads[i].objects.children("object")) {
+      source.EnterRoad(network.roads[i].id);
       if (!source.ok()) return;
       ObjectReader(source, node, static_cast<int>(i), network, handles).Read();
     }

@@ -11,6 +11,20 @@
 
 namespace roadlens::map {
 
+// The elements that later passes need. Walking a large tree again to find them
+// would miss the cache at every step.
+struct Elements {
+  struct OfRoad {
+    Node road;
+    Node link;
+    Node signals;  // Null if empty, like `objects`.
+    Node objects;
+  };
+  std::vector<OfRoad> roads;
+  std::vector<Node> junctions;
+  std::vector<Node> controllers;
+};
+
 // Where a lane's traffic goes, as the file says it.
 struct LaneExit {
   LaneRef from;
@@ -33,14 +47,13 @@ std::vector<Mark> ReadMarks(Source& source, Node node, int lane_id,
                             double base_s_m, const Section& section,
                             bool shared);
 
-// These need all the roads, with `nodes` holding the element of each.
+// These need all the roads.
 // Reads the junctions, and joins roads and lanes.
-void ReadLinks(Source& source, Node root, std::span<const Node> nodes,
+void ReadLinks(Source& source, const Elements& elements,
                std::span<const LaneExit> exits, Network& network);
 // Reads signals and controllers. It needs the junctions too.
-void ReadSignals(Source& source, Node root, std::span<const Node> nodes,
-                 Network& network);
-void ReadObjects(Source& source, std::span<const Node> nodes, Network& network);
+void ReadSignals(Source& source, const Elements& elements, Network& network);
+void ReadObjects(Source& source, const Elements& elements, Network& network);
 
 }  // namespace roadlens::map
 

@@ -96,7 +96,7 @@ class SignalReader {
   void ReadSignalObject(Node node, int road);
   void ReadReference(Node node, int road);
   void FaceReferencedLanes();
-  void ReadControllers(Node root);
+  void ReadControllers(const Elements& elements);
 
  private:
   Signal* Add(Node node, int road);
@@ -323,9 +323,9 @@ void SignalReader::FaceReferencedLanes() {
   }
 }
 
-void SignalReader::ReadControllers(Node root) {
+void SignalReader::ReadControllers(const Elements& elements) {
   absl::flat_hash_map<absl::string_view, int> ids;
-  for (const Node node : root.children("controller")) {
+  for (const Node node : elements.controllers) {
     if (!source_.Record()) return;
     ids.emplace(Text(node, "id"),
                 static_cast<int>(network_.controllers.size()));
@@ -340,7 +340,7 @@ void SignalReader::ReadControllers(Node root) {
     }
   }
   auto junction = network_.junctions.begin();
-  for (const Node node : root.children("junction")) {
+  for (const Node node : elements.junctions) {
     for (const Node controller : node.children("controller")) {
       if (!source_.Record()) return;
       const absl::string_view id = Text(controller, "id");
@@ -358,23 +358,25 @@ void SignalReader::ReadControllers(Node root) {
 
 }  // namespace
 
-void ReadSignals(Source& source, Node root, std::span<const Node> nodes,
-                 Network& network) {
+void ReadSignals(Source& source, const Elements& elements, Network& network) {
   SignalReader reader(source, network);
-  const auto for_each = [&](const char* group, const char* name, auto read) {
-    for (size_t i = 0; i < nodes.size() && source.ok(); ++i) {
-      source.EnterRoad(network.roads[i].id);
-      for (const Node node : nodes[i].child(group).children(name)) {
+  const auto for_each = [&](Node Elements::OfRoad::*group, const char* name,
+                            auto read) {
+    for (size_t i = 0; i < elements.roads.size() && source.ok(); ++i) {
+      for (const Node node : (elements.roads[i].*group).children(name)) {
+        source.EnterRoad(network.roads[i].id);
         (reader.*read)(node, static_cast<int>(i));
       }
     }
   };
-  for_each("signals", "signal", &SignalReader::ReadSignal);
-  for_each("objects", "object", &SignalReader::ReadSignalObject);
-  for_each("signals", "signalReference", &SignalReader::ReadReference);
+  for_each(&Elements::OfRoad::signals, "signal", &SignalReader::ReadSignal);
+  for_each(&Elements::OfRoad::objects, "object",
+           &SignalReader::ReadSignalObject);
+  for_each(&Elements::OfRoad::signals, "signalReference",
+           &SignalReader::ReadReference);
   source.EnterRoad("");
   reader.FaceReferencedLanes();
-  reader.ReadControllers(root);
+  reader.ReadControllers(elements);
 }
 
 }  // namespace roadlens::map

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "core/status.h"
+#include "map/memory.h"
 #include "map/parallel_build.h"
 #include "map/read_parts.h"
 
@@ -117,21 +118,43 @@ Road ReadRoad(Source& source, Node node, int index, const Header& header,
   return road;
 }
 
-absl::Status ReadRoads(const Document& document, std::span<const Node> nodes,
-                       BuildLedger& ledger, Network& network,
-                       std::vector<LaneExit>& exits) {
+Elements ListElements(Source& source, Node root) {
+  Elements elements;
+  absl::flat_hash_set<absl::string_view> ids;
+  for (const Node node : root.children()) {
+    const absl::string_view name = node.name();
+    if (name == "junction") elements.junctions.push_back(node);
+    if (name == "controller") elements.controllers.push_back(node);
+    if (name != "road") continue;
+    if (!source.Record()) break;
+    if (!ids.insert(source.Id(node, "id")).second) {
+      source.Refuse(node, "id", "an id that no other road has");
+    }
+    elements.roads.push_back({node});
+  }
+  if (elements.roads.empty()) source.Fail(root, "the map has no roads");
+  return elements;
+}
+
+absl::Status ReadRoads(const Document& document,
+                       std::span<Elements::OfRoad> nodes, BuildLedger& ledger,
+                       Network& network, std::vector<LaneExit>& exits) {
   struct Part {
     std::vector<Repair> repairs;
     std::vector<LaneExit> exits;
   };
   Part parts[kMaxRuns];
+  ReserveOnHugePages(network.roads, nodes.size());
   network.roads.resize(nodes.size());
   const auto read = [&](const Run& run, BuildLedger& own) {
     Part& part = parts[run.index] = {};
     Source source(document, own, part.repairs);
     for (int i = run.begin; i < run.end && source.ok(); ++i) {
-      network.roads[i] =
-          ReadRoad(source, nodes[i], i, network.header, part.exits);
+      const Node road = nodes[i].road;
+      network.roads[i] = ReadRoad(source, road, i, network.header, part.exits);
+      nodes[i] = {road, road.child("link"),
+                  road.child("signals").first_child().parent(),
+                  road.child("objects").first_child().parent()};
     }
     return source.status();
   };
@@ -174,25 +197,16 @@ absl::StatusOr<Network> ReadOpenDrive(absl::string_view xodr,
   Source source(document, ledger, network.repairs);
   network.header = ReadHeader(source, root.child("header"));
 
-  std::vector<Node> nodes;
-  absl::flat_hash_set<absl::string_view> ids;
-  for (const Node node : root.children("road")) {
-    if (!source.Record()) return source.status();
-    if (!ids.insert(source.Id(node, "id")).second) {
-      source.Refuse(node, "id", "an id that no other road has");
-    }
-    nodes.push_back(node);
-  }
-  if (nodes.empty()) source.Fail(root, "the map has no roads");
+  Elements elements = ListElements(source, root);
   RETURN_IF_ERROR(source.status());
   std::vector<LaneExit> exits;
-  RETURN_IF_ERROR(ReadRoads(document, nodes, ledger, network, exits));
+  RETURN_IF_ERROR(ReadRoads(document, elements.roads, ledger, network, exits));
   if (!HasDrivingLane(network)) {
     source.NoteRepair("the map has no driving lane, and so no spawn points");
   }
-  if (source.ok()) ReadLinks(source, root, nodes, exits, network);
-  if (source.ok()) ReadSignals(source, root, nodes, network);
-  if (source.ok()) ReadObjects(source, nodes, network);
+  if (source.ok()) ReadLinks(source, elements, exits, network);
+  if (source.ok()) ReadSignals(source, elements, network);
+  if (source.ok()) ReadObjects(source, elements, network);
   if (!source.ok()) return source.status();
   return network;
 }

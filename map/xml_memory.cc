@@ -1,15 +1,14 @@
 #include "map/xml_memory.h"
 
-#include <sys/mman.h>
-
 #include <cstdint>
 #include <cstdlib>
 #include <pugixml.hpp>
 
+#include "map/memory.h"
+
 namespace roadlens::map {
 namespace {
 
-constexpr size_t kHugePageBytes = 2 << 20;
 // A copy of the text, and the tree of a usual file. Untouched pages are free.
 constexpr size_t kBytesPerTextByte = 5;
 
@@ -49,7 +48,7 @@ XmlMemory::XmlMemory(size_t text_bytes) {
   block.start = static_cast<char*>(std::aligned_alloc(kHugePageBytes, size));
   if (block.start == nullptr) return;
   block.size = size;
-  madvise(block.start, size, MADV_HUGEPAGE);
+  AdviseHugePages(block.start, size);
 }
 
 XmlMemory::~XmlMemory() {

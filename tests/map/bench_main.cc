@@ -99,7 +99,7 @@ absl::StatusOr<Costs> Measure(const std::string& name,
   Costs costs;
   absl::StatusOr<std::shared_ptr<const Map>> map;
   double spent_ms = 0;
-  for (int run = 0; run < 5 && spent_ms < 1500; ++run) {
+  for (int run = 0; run < 5 && spent_ms < 5000; ++run) {
     map = nullptr;
     const double before_mb = ResetPeakMb();
     const double ms = Microseconds([&] { map = Map::Load(text); }) / 1000;
