@@ -47,7 +47,7 @@ Fog MakeFog(const Weather& weather, double base_z_m) {
           static_cast<float>(std::min(0.05 * weather.fog_falloff, 100.0)),
       .start_m = static_cast<float>(std::min(weather.fog_distance_m, 1e6)),
       .base_z_m = base_z_m,
-      .tint = glm::mix(Vec3f(1), Vec3f(1.15F, 0.72F, 0.36F), dust_share),
+      .tint = glm::mix(Vec3f(1), Vec3f(1.1F, 0.8F, 0.52F), dust_share),
       .sun_scattering = static_cast<float>(weather.scattering_intensity /
                                            (weather.scattering_intensity + 2)),
       .haze_per_m = Vec3f(rayleigh_per_m + mie_per_m)};

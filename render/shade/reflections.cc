@@ -106,13 +106,13 @@ class Tracer {
 
   struct Landing {
     I index;
-    F inside_px;  // How far inside the image; negative outside.
+    F inside_px;  // From the top or bottom; negative beyond.
   };
   HWY_INLINE Landing Land(int i) const {
     const F x = Load(&pixels_[0][i * kLanes]) - 0.5F;
     const F y = Load(&pixels_[1][i * kLanes]) - 0.5F;
-    const F inside_px =
-        hn::Min(hn::Min(x, last_px_.x - x) + 8.0F, hn::Min(y, last_px_.y - y));
+    // Beyond the sides, the edge of the image is a better guess than the sky.
+    const F inside_px = hn::Min(y, last_px_.y - y);
     return {RoundToInt(Clamp(y, 0, last_px_.y)) * SplatInt(image_.r.stride()) +
                 RoundToInt(Clamp(x, 0, last_px_.x)),
             Select(Load(&pixels_[2][i * kLanes]) > 0, inside_px, Splat(-1))};
@@ -217,17 +217,21 @@ void SmearRows(const HalfGeometry& geometry, const Vec3f& fallback_nits,
       F3 sum = Splat(fallback_nits * 1e-3F);
       F weights = Splat(1e-3F);
       // Taps spread out with distance, and weigh as much as the rows they skip.
-      for (int rows = 0, gap = 1; static_cast<float>(rows) < longest;
-           rows += gap, gap = 1 + rows / 6) {
+      for (int rows = 0, gap = 1, tap = 0; static_cast<float>(rows) < longest;
+           rows += gap, gap = 1 + rows / 6, ++tap) {
         const F weight = Max(1.0F - static_cast<float>(rows) * per_row, 0) *
                          (rows == 0 ? 0.5F : static_cast<float>(gap));
-        for (const int row : {std::max(y - rows, 0),
-                              std::min(y + rows, geometry.height() - 1)}) {
-          sum =
-              sum + F3{Load(&traced[0].At(x, row)), Load(&traced[1].At(x, row)),
-                       Load(&traced[2].At(x, row))} *
-                        weight;
-          weights = weights + Load(&traced[3].At(x, row)) * weight;
+        // They also stray sideways, by turns, up to half as far.
+        const int aside = (tap * 3 % 5 - 2) * rows / 4;
+        for (const int sign : {-1, 1}) {
+          const int column =
+              std::clamp(x + sign * aside, 0, geometry.width() - kLanes);
+          const int row = std::clamp(y + sign * rows, 0, geometry.height() - 1);
+          const auto channel = [&](int i) HWY_ATTR {
+            return Load(&traced[i].At(column, row));
+          };
+          sum = sum + F3{channel(0), channel(1), channel(2)} * weight;
+          weights = weights + channel(3) * weight;
         }
       }
       sum = sum * (1.0F / weights);

@@ -66,7 +66,7 @@ HWY_INLINE F3 HorizonNits(const Sky& sky, F3 ray) {
 HWY_INLINE F3 SurroundingsNits(const Sky& sky, F3 ray) {
   return Lerp(Splat(sky.ground_nits),
               MeanSkyNits(sky, Max(ray.z, 0), Dot(ray, sky.toward_sun)),
-              Saturate(ray.z * 8.0F + 0.1F));
+              Saturate(ray.z * 5.0F + 0.05F));
 }
 
 HWY_INLINE F3 AmbientNits(const Sky& sky, F3 normal) {

@@ -90,11 +90,11 @@ void ShapeClearSky(const Weather& weather, Sky& sky) {
   // Light scattered low in the air has crossed most of it, and is reddened.
   const float sunset = std::exp(-altitude_deg * altitude_deg / 520) * daylight;
   sky.high_nits =
-      glm::mix(Vec3f(0.95F, 1, 1.12F), Vec3f(1.08F, 1, 0.98F), sunset);
+      glm::mix(Vec3f(0.95F, 1, 1.12F), Vec3f(1.03F, 1.02F, 0.96F), sunset);
   sky.low_nits =
-      glm::mix(Vec3f(1.25F, 1, 0.88F), Vec3f(3.4F, 1.2F, 0.1F), sunset);
+      glm::mix(Vec3f(1.25F, 1, 0.88F), Vec3f(3.1F, 1.4F, 0.15F), sunset);
   sky.aureole_nits =
-      glm::mix(Vec3f(1, 0.9F, 0.75F), Vec3f(1.35F, 0.62F, 0.12F), sunset) *
+      glm::mix(Vec3f(1, 0.9F, 0.75F), Vec3f(1.3F, 0.68F, 0.12F), sunset) *
       (daylight * turbidity / sky.depth.x);
 }
 
@@ -102,10 +102,10 @@ void ShapeClouds(const Weather& weather, float clear_nits, Sky& sky) {
   const auto darkness = static_cast<float>(Darkness(weather.sun_altitude_deg));
   const auto sunset = static_cast<float>(
       std::exp(-std::pow(std::max(weather.sun_altitude_deg, 0.0), 2) / 400));
-  Vec3f color = glm::mix(Vec3f(0.97F, 1, 1.07F), Vec3f(1.45F, 0.9F, 0.68F),
+  Vec3f color = glm::mix(Vec3f(0.97F, 1, 1.07F), Vec3f(1.38F, 0.94F, 0.64F),
                          sunset * (1 - 0.75F * sky.cover));
   color = glm::mix(color, Vec3f(1.08F, 0.98F, 1), darkness);
-  color = glm::mix(color, Vec3f(1.25F, 0.96F, 0.64F),
+  color = glm::mix(color, Vec3f(1.16F, 0.97F, 0.78F),
                    static_cast<float>(weather.dust_storm / 100));
   // Scattered clouds are sunlit, and much brighter than the blue between them.
   sky.cloud_nits =
