@@ -6,85 +6,22 @@
 #include "core/random.h"
 #include "render/actors/levels.h"
 #include "render/actors/shapes.h"
+#include "render/town/building_parts.h"
 #include "render/town/models.h"
 
 namespace roadlens::render {
 namespace {
-
-// Each level of detail drops what is shallower than the next one's error.
-enum Detail { kRelief, kProjections, kMass };
 
 constexpr double kFoundationM = 4;
 constexpr double kShopFloorM = 4.2;
 constexpr double kShopWindowM = 3;
 constexpr double kRevealM = 0.2;
 
-constexpr std::array<Vec3f, 4> kTrimColors = {{{0.47F, 0.43F, 0.36F}, {0.54F, 0.53F, 0.5F}, {0.36F, 0.32F, 0.26F}, {0.28F, 0.28F, 0.28F}}};
-constexpr std::array<Vec3f, 4> kRoofColors = {{{0.25F, 0.11F, 0.065F},
-                                               {0.085F, 0.09F, 0.1F},
-                                               {0.2F, 0.09F, 0.06F},
-                                               {0.12F, 0.1F, 0.09F}}};
+constexpr std::array<Vec3f, 4> kTrimColors = {{{0.47F, 0.43F, 0.36F},
+                                               {0.54F, 0.53F, 0.5F},
+                                               {0.36F, 0.32F, 0.26F},
+                                               {0.28F, 0.28F, 0.28F}}};
 constexpr Vec3f kIron(0.035F, 0.038F, 0.04F);
-
-// A range along a wall, or up it.
-struct Range {
-  double from;
-  double to;
-};
-
-// An upright rectangle `out_m` in front of a wall. In a wall's frame x runs to
-// the right as seen from outside, and y points out.
-void Face(const Shapes& wall, Range x_m, Range z_m, double out_m,
-          absl::FunctionRef<Vec2f(double x_m, double z_m)> uv) {
-  const auto corner = [&](double x, double z) {
-    return Vertex{{x, out_m, z}, {0, 1, 0}, uv(x, z)};
-  };
-  const Vertex first = corner(x_m.from, z_m.from);
-  const Vertex third = corner(x_m.to, z_m.to);
-  wall.Triangle(first, corner(x_m.to, z_m.from), third);
-  wall.Triangle(first, third, corner(x_m.from, z_m.to));
-}
-
-// A face that shows one cell of an atlas.
-void AtlasFace(const Shapes& wall, Range x_m, Range z_m, double out_m,
-               glm::ivec2 cells, int cell) {
-  const glm::ivec2 at(cell % cells.x, cell / cells.x % cells.y);
-  Face(wall, x_m, z_m, out_m, [&](double x, double z) {
-    const Vec2 share((x - x_m.from) / (x_m.to - x_m.from),
-                     (z - z_m.from) / (z_m.to - z_m.from));
-    return Vec2f((Vec2(at) + 0.005 + 0.99 * share) / Vec2(cells));
-  });
-}
-
-void Shelf(const Shapes& wall, Range x_m, Range y_m, double z_m, double up) {
-  wall.Polygon({{x_m.from, y_m.from, z_m},
-                {x_m.to, y_m.from, z_m},
-                {x_m.to, y_m.to, z_m},
-                {x_m.from, y_m.to, z_m}},
-               {0, 0, up});
-}
-
-void Cheek(const Shapes& wall, double x_m, Range y_m, Range z_m, double right) {
-  wall.Polygon({{x_m, y_m.from, z_m.from},
-                {x_m, y_m.to, z_m.from},
-                {x_m, y_m.to, z_m.to},
-                {x_m, y_m.from, z_m.to}},
-               {right, 0, 0});
-}
-
-// A box against a wall. The ends of a thin one are left open.
-void Ledge(const Shapes& wall, Range x_m, Range z_m, Range y_m) {
-  Face(wall, x_m, z_m, y_m.to, [](double x, double z) { return Vec2f(x, z); });
-  Shelf(wall, x_m, y_m, z_m.from, -1);
-  Shelf(wall, x_m, y_m, z_m.to, 1);
-  if (z_m.to - z_m.from < 0.1) return;
-  Cheek(wall, x_m.from, y_m, z_m, -1);
-  Cheek(wall, x_m.to, y_m, z_m, 1);
-}
-
-Vec2f BlankUv(double x_m, double z_m) {
-  return Vec2f(x_m / kBayM, z_m / kFloorM);
-}
 
 // One block of floors on a footprint, at one level of detail.
 class Block {
@@ -112,11 +49,7 @@ class Block {
                 glm::length(along_m), plan_.walls[i], Mix(plan_.seed, i + 10)},
                foundation_m);
     }
-    if (plan_.roof == Roof::kFlat) {
-      DrawFlatRoof();
-    } else {
-      DrawSlopingRoof();
-    }
+    DrawRoof(plan_, palette_, detail_, trim_, frame_.Moved({0, 0, eaves_m_}));
   }
 
  private:
@@ -126,9 +59,7 @@ class Block {
     WallUse use;
     uint64_t seed;
 
-    int bays() const {
-      return std::max(1, static_cast<int>(std::lround(length_m / kBayM)));
-    }
+    int bays() const { return BaysIn(length_m); }
     double bay_m() const { return length_m / bays(); }
   };
 
@@ -144,10 +75,11 @@ class Block {
            {eaves_m_, top_m}, 0.35, BlankUv);
     }
     if (wall.use == WallUse::kBlank || wall.length_m < 2) {
-      return Face(blank, whole, {-foundation_m, top_m}, 0, BlankUv);
+      return Face(blank, whole, {-foundation_m, top_m}, 0, BlankUv,
+                  {-foundation_m, top_m});
     }
     const bool shops = plan_.shops && wall.use == WallUse::kStreet;
-    Face(blank.Colored(Vec3f(0.8F)), whole,
+    Face(blank.Colored(Vec3f(0.7F)), whole,
          {-foundation_m, shops ? 0 : base_m_}, 0, BlankUv);
     Face(blank, whole, {eaves_m_, top_m}, 0, BlankUv);
     DrawWindows(wall);
@@ -182,7 +114,7 @@ class Block {
     const Range whole{0, wall.length_m};
     const Range storeys{base_m_, eaves_m_};
     if (detail_ != kRelief || plan_.facade == Facade::kCurtainWall) {
-      return Face(facade, whole, storeys, 0, uv);
+      return Face(facade, whole, storeys, 0, uv, storeys);
     }
     const WindowShape window = WindowOf(plan_.facade);
     const double pier_m = bay_m * (1 - window.width_m / kBayM) / 2;
@@ -195,7 +127,7 @@ class Block {
     for (int bay = 0; bay <= wall.bays(); ++bay) {
       const Range pier{std::max(bay * bay_m - pier_m, 0.0),
                        std::min(bay * bay_m + pier_m, wall.length_m)};
-      Face(facade, pier, storeys, 0, uv);
+      Face(facade, pier, storeys, 0, uv, storeys);
       if (bay > 0) Cheek(jamb, pier.from, reveal, storeys, -1);
       if (bay < wall.bays()) Cheek(jamb, pier.to, reveal, storeys, 1);
     }
@@ -203,7 +135,7 @@ class Block {
       const double z_m = base_m_ + floor * plan_.floor_m;
       const Range band{std::max(z_m - plan_.floor_m + head_m, base_m_),
                        std::min(z_m + sill_m, eaves_m_)};
-      Face(facade, glazed, band, 0, uv);
+      Face(facade, glazed, band, 0, uv, storeys);
       if (floor == plan_.floors) break;
       Face(facade, glazed, {z_m + sill_m, z_m + head_m}, -kRevealM, uv);
       Shelf(trim, glazed, reveal, z_m + sill_m, 1);
@@ -243,7 +175,7 @@ class Block {
     for (int i = 0; i <= count; ++i) {
       const Range pier{std::max(i * unit_m - kPierM, 0.0),
                        std::min(i * unit_m + kPierM, wall.length_m)};
-      Face(stone, pier, glass, 0, metres);
+      Face(stone, pier, glass, 0, metres, glass);
       if (i > 0) Cheek(stone, pier.from, {-set_back_m, 0}, glass, -1);
       if (i == count) break;
       Cheek(stone, pier.to, {-set_back_m, 0}, glass, 1);
@@ -315,100 +247,6 @@ class Block {
     Ledge(trim, {x_m - half_m, x_m + half_m}, {-1, 0.16}, {0, 0.9});
     Face(wall.frame.With(palette_.accent), {x_m - 0.5, x_m + 0.5},
          {0.16, 0.83 * top_m}, 0.13, BlankUv);
-  }
-
-  void DrawFlatRoof() const {
-    Random random(plan_.seed);
-    const Shapes felt =
-        frame_.With(palette_.concrete,
-                    Vec3f(static_cast<float>(random.Uniform(0.1, 0.32))));
-    for (const auto& [a, b, c] : Triangulate(plan_.footprint)) {
-      felt.Polygon({{plan_.footprint[a], eaves_m_},
-                    {plan_.footprint[b], eaves_m_},
-                    {plan_.footprint[c], eaves_m_}},
-                   {0, 0, 1});
-    }
-    const Vec2 room_m = BoundsInPlan(plan_.footprint).extent() - 3.0;
-    if (!plan_.shops || plan_.tower_floors > 0 || room_m.x < 0) return;
-    // A stair head, then air conditioners.
-    for (int i = 0; i < (detail_ == kMass ? 1 : 4); ++i) {
-      const Vec2 at_m =
-          room_m * Vec2{random.Uniform(-1, 1), random.Uniform(-1, 1)};
-      const Vec3 extent_m = i == 0 ? Vec3(1.6, 2.2, 1.4) : Vec3(0.9, 0.6, 0.5);
-      felt.Colored(i == 0 ? trim_ : Vec3f(0.45F))
-          .Box({at_m, eaves_m_ + extent_m.z}, extent_m);
-    }
-  }
-
-  // Four slopes from the eaves to a ridge or a flat top.
-  void DrawSlopingRoof() const {
-    const Vec2 walls_m = BoundsInPlan(plan_.footprint).extent();
-    const bool mansard = plan_.roof == Roof::kMansard;
-    const bool gable = plan_.roof == Roof::kGable;
-    const Vec2 low_m = walls_m + (plan_.shops ? 0.0 : 0.5);
-    const double run_m = mansard ? 1.2 : std::min(low_m.x, low_m.y);
-    const Vec2 high_m = gable ? Vec2(low_m.x, 0) : low_m - run_m;
-    const double ridge_m =
-        eaves_m_ + (mansard ? 2.8 : std::min(0.65 * run_m, 4.2));
-    const Shapes tiles = frame_.With(
-        palette_.roof_tiles, kRoofColors[mansard ? 1 : Mix(plan_.seed, 2) % 4]);
-    const Shapes trim = frame_.With(palette_.concrete, trim_);
-    const Polygon low = Rectangle({0, 0}, {1, 0}, low_m);
-    const Polygon high = Rectangle({0, 0}, {1, 0}, high_m);
-    for (int i = 0; i < 4; ++i) {
-      const int next = (i + 1) % 4;
-      const Vec3 out(RightOf(low[next] - low[i]), 0);
-      const std::vector<Vec3> slope_m = {{low[i], eaves_m_}, {low[next], eaves_m_},
-                                         {high[next], ridge_m}, {high[i], ridge_m}};
-      if (gable && i % 2 == 1) continue;
-      tiles.Polygon(slope_m, out);
-      if (plan_.shops) continue;
-      // The underside and the edge of the overhang.
-      trim.Moved({0, 0, -0.12}).Polygon(slope_m, -out);
-      trim.Polygon({slope_m[0], slope_m[1], {low[next], eaves_m_ - 0.15},
-                    {low[i], eaves_m_ - 0.15}}, out);
-    }
-    if (gable) DrawGables(walls_m.x, low_m.y, ridge_m);
-    Shelf(trim.Colored(Vec3f(0.16F)), {-high_m.x, high_m.x},
-          {-high_m.y, high_m.y}, ridge_m, 1);
-    if (detail_ == kMass) return;
-    for (const double side : {-0.6, 0.75}) {
-      trim.Colored({0.24F, 0.13F, 0.09F})
-          .Box({side * high_m.x, side, ridge_m - 0.3}, {0.3, 0.5, 1.2});
-      if (!plan_.shops) break;
-    }
-    if (mansard) DrawDormers(walls_m);
-  }
-
-  void DrawGables(double x_m, double half_depth_m, double ridge_m) const {
-    for (const float side : {-1, 1}) {
-      const auto corner = [&](double y_m, double z_m) {
-        return Vertex{{side * x_m, y_m, z_m}, {side, 0, 0}, BlankUv(y_m, z_m)};
-      };
-      frame_.With(blank_).Triangle(corner(-half_depth_m, eaves_m_),
-                                   corner(half_depth_m, eaves_m_), corner(0, ridge_m));
-    }
-  }
-
-  void DrawDormers(Vec2 walls_m) const {
-    const Wall wall{frame_.Moved({-walls_m.x, walls_m.y, eaves_m_}),
-                    2 * walls_m.x};
-    const Shapes glass =
-        wall.frame.With(palette_.facades[static_cast<int>(Facade::kRedBrick)]);
-    const WindowShape window = WindowOf(Facade::kRedBrick);
-    for (int bay = 0; bay < wall.bays(); ++bay) {
-      const double x_m = (bay + 0.5) * wall.bay_m();
-      Ledge(wall.frame.With(palette_.concrete, trim_), {x_m - 0.6, x_m + 0.6},
-            {0.3, 2.1}, {-1, -0.1});
-      Face(glass, {x_m - 0.45, x_m + 0.45}, {0.5, 1.9}, -0.09,
-           [&](double x, double z) {
-             return Vec2f(bay + 0.5 + (x - x_m) / 0.9 * window.width_m / kBayM,
-                          glm::mix<double>(window.sill_m, window.head_m,
-                                           (z - 0.5) / 1.4) /
-                              kFloorM) /
-                    float{kFacadeCells};
-           });
-    }
   }
 
   const BuildingPlan& plan_;

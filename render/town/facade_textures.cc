@@ -30,7 +30,8 @@ Vec3f Brick(Vec2f at, int period, Vec3f clay, Vec3f mortar) {
 
 Vec3f WallColor(Facade facade, Vec2f at, int period) {
   const Vec2f uv = at / static_cast<float>(period);
-  const float weathering = Clouds({uv.x * 2, uv.y}) * (period > 1 ? 1 : 0.35F);
+  // A blank wall repeats too often for stains, and has a variation map.
+  const float weathering = period > 1 ? Clouds({uv.x * 2, uv.y}) : 0;
   const float grit = Grain(at, 128, 21);
   switch (facade) {
     case Facade::kRedBrick:

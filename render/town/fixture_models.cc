@@ -107,6 +107,10 @@ void DrawFixture(Fixture fixture, const Palette& palette, bool fine,
       return metal.Tube({0, 0, 0.82}, {0, 0, 0.92}, 0.28, 0.2, sides);
     case Fixture::kBollard:
       return metal.Tube({0, 0, -0.2}, {0, 0, 0.9}, 0.06, 0.05, sides);
+    case Fixture::kDelineator:
+      metal.Colored(Vec3f(0.7F)).Box({0, 0, 0.25}, {0.03, 0.055, 0.7});
+      if (fine) metal.Box({0, 0, 0.72}, {0.033, 0.058, 0.1});
+      return;
     case Fixture::kCabinet:
       concrete.Box({0, 0, -0.1}, {0.48, 0.2, 0.2});
       return metal.Colored({0.3F, 0.32F, 0.3F})

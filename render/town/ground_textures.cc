@@ -137,8 +137,8 @@ TexturePtr LaneTexture(int size) {
   });
 }
 
-SurfaceMaps SlabMaps(int size) {
-  return MakeSurface(size, [](Vec2f uv) {
+TexturePtr SlabTexture(int size) {
+  return MakeColor(size, [](Vec2f uv) {
     const Stone slab(uv, {4, 6}, 0.5F);
     const float face = glm::smoothstep(0.0006F, 0.0032F, slab.joint_distance);
     const float rim = glm::smoothstep(0.0F, 0.02F, slab.joint_distance);
@@ -147,11 +147,7 @@ SurfaceMaps SlabMaps(int size) {
     const float gain = (1 + 0.12F * slab.shade + 0.1F * grit +
                         0.13F * Clouds(uv * 2.0F + slab.hue)) *
                        (0.42F + 0.5F * face + 0.08F * rim) * spot;
-    return SurfacePoint{
-        .color = Vec3f(0.285F, 0.27F, 0.245F + 0.008F * slab.hue) * gain,
-        .height_m = 0.004F * face + 0.0004F * grit +
-                    0.006F * slab.hue * (slab.inside.x - 0.5F),
-        .roughness = 0.94F + 0.05F * slab.shade};
+    return Vec3f(0.27F, 0.255F, 0.23F + 0.008F * slab.hue) * gain;
   });
 }
 

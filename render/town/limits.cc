@@ -13,6 +13,7 @@ namespace {
 
 // Keeps the indices of grid cells within an int.
 constexpr double kMaxCoordinateM = 1e8;
+constexpr double kMaxMarkM = 20;
 constexpr double kMaxObjectSizeM = 1000;
 constexpr size_t kMaxOutlineCorners = 256;
 
@@ -22,16 +23,44 @@ bool WithinReach(const map::Box& box_m) {
          kMaxCoordinateM;
 }
 
-bool ChargeForLane(const map::Lane& lane, double length_m, TownLedger& ledger) {
-  double strokes = 0;
+absl::Status ChargeForMarks(const map::Road& road, const map::Lane& lane,
+                            TownLedger& ledger) {
   for (const map::Mark& mark : lane.marks) {
+    double strokes = 0;
+    double reach_m = mark.width_m;
     for (const map::MarkLine& line : mark.lines) {
       const double period_m = line.gap_m > 0 ? line.dash_m + line.gap_m : 10;
-      strokes += (line.end_s_m - line.s_m) / std::min(period_m, 10.0);
+      strokes += (line.end_s_m - line.s_m) / std::clamp(period_m, 0.0, 10.0);
+      reach_m = std::max({reach_m, line.width_m, std::abs(line.t_offset_m)});
+    }
+    if (reach_m > kMaxMarkM) {
+      return absl::ResourceExhaustedError(absl::StrFormat(
+          "road %s, lane %d: a mark is %g m wide or off its border; a town "
+          "allows %g m",
+          Quoted(road.id), lane.id, reach_m, kMaxMarkM));
+    }
+    if (!Charge(ledger, &TownWork::paint_strokes, strokes)) break;
+  }
+  return ledger.status();
+}
+
+absl::Status ChargeForRoad(const map::Road& road, TownLedger& ledger) {
+  // Every span of a road searches its tunnels and bridges.
+  const auto structures =
+      static_cast<double>(road.tunnels.size() + road.bridges.size());
+  if (!Charge(ledger, &TownWork::road_m, road.length_m) ||
+      !Charge(ledger, &TownWork::object_detail,
+              structures * road.length_m / 100)) {
+    return ledger.status();
+  }
+  for (const map::Section& section : road.sections) {
+    for (const map::Lane& lane : section.lanes) {
+      if (!Charge(ledger, &TownWork::lane_m, section.end_s_m - section.s_m))
+        break;
+      RETURN_IF_ERROR(ChargeForMarks(road, lane, ledger));
     }
   }
-  return Charge(ledger, &TownWork::lane_m, length_m) &&
-         Charge(ledger, &TownWork::paint_strokes, strokes);
+  return ledger.status();
 }
 
 absl::Status ChargeForObject(const map::Object& object, TownLedger& ledger) {
@@ -127,12 +156,7 @@ absl::Status ChargeForMap(const map::Map& map, TownLedger& ledger) {
         "a town must lie within %g m of the origin", kMaxCoordinateM));
   }
   for (const map::Road& road : map.roads()) {
-    if (!Charge(ledger, &TownWork::road_m, road.length_m)) break;
-    for (const map::Section& section : road.sections) {
-      for (const map::Lane& lane : section.lanes) {
-        if (!ChargeForLane(lane, section.end_s_m - section.s_m, ledger)) break;
-      }
-    }
+    RETURN_IF_ERROR(ChargeForRoad(road, ledger));
   }
   for (const map::Object& object : map.objects()) {
     RETURN_IF_ERROR(ChargeForObject(object, ledger));

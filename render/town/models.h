@@ -59,6 +59,7 @@ enum class Fixture : uint8_t {
   kBench,
   kBin,
   kBollard,
+  kDelineator,
   kCabinet,
   kPlanter,
   kTreeGrate,
@@ -67,7 +68,7 @@ enum class Fixture : uint8_t {
   kPost,  // One metre tall and wide, to be scaled.
   kBlock,
 };
-inline constexpr int kFixtureCount = 12;
+inline constexpr int kFixtureCount = 13;
 inline constexpr double kFenceLengthM = 4;
 inline constexpr Vec3 kLampHeadM(0, 2, 8.5);
 Model MakeFixture(Fixture fixture, const Palette& palette);

@@ -152,32 +152,28 @@ void Drape(const Site& site, const Decal& decal, Fit fit, GroundMesh& mesh) {
       LayOnTerrain(site, decal, mesh);
     return;
   }
-  absl::InlinedVector<const Patch*, 32> patches;
+
   double low_m = map::kInfinity;
   double high_m = -map::kInfinity;
   site.pavement.Visit(BoundsInPlan(decal.area), filter,
                       [&](const Patch& patch) {
-                        patches.push_back(&patch);
                         low_m = std::min(low_m, patch.low_m);
                         high_m = std::max(high_m, patch.high_m);
                       });
-  if (high_m - low_m < kLiftM / 4 && !patches.empty()) {
+  if (std::abs(high_m - low_m) < kLiftM / 4) {
     return Fill(decal, decal.area, {{0, 0, high_m}}, kLiftM, mesh);
   }
 
   std::vector<std::pair<Polygon, Slope>> pieces;
   Slope widest;
   double widest_m2 = 0;
-  for (const Patch* patch : patches) {
-    for (const int half : {0, 1}) {
-      Polygon piece = Intersect(decal.area, patch->Triangle(half));
-      const double area_m2 = std::abs(SignedArea(piece));
-      if (area_m2 < 1e-6) continue;
-      pieces.emplace_back(std::move(piece), patch->SlopeOf(half));
-      if (area_m2 > widest_m2) widest = pieces.back().second;
-      widest_m2 = std::max(widest_m2, area_m2);
-    }
-  }
+  site.pavement.Cut(decal.area, filter,
+                    [&](const Polygon& piece, const Slope& slope) {
+                      pieces.emplace_back(piece, slope);
+                      const double area_m2 = std::abs(SignedArea(piece));
+                      if (area_m2 > widest_m2) widest = slope;
+                      widest_m2 = std::max(widest_m2, area_m2);
+                    });
   if (pieces.empty()) return LayOnTerrain(site, decal, mesh);
   low_m = high_m = 0;
   for (const auto& [piece, slope] : pieces) {

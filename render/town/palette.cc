@@ -14,8 +14,8 @@ namespace roadlens::render {
 namespace {
 
 struct Textures {
-  SurfaceMaps asphalt, slabs;
-  TexturePtr lane, pavers, kerb, grass, paint, road_wear, stains, meadow;
+  SurfaceMaps asphalt;
+  TexturePtr lane, slabs, pavers, kerb, grass, paint, road_wear, stains, meadow;
   TexturePtr concrete, roof_tiles, bark, hedge, shop, shop_sign;
   std::array<TexturePtr, 3> foliage;
   std::array<TexturePtr, kFacadeCount> facades, blank_walls;
@@ -29,7 +29,7 @@ Textures MakeTextures(int size) {
   };
   add(t.asphalt, AsphaltMaps, size);
   add(t.lane, LaneTexture, size);
-  add(t.slabs, SlabMaps, size);
+  add(t.slabs, SlabTexture, size);
   add(t.road_wear, RoadWearTexture, size);
   add(t.shop, ShopTexture, size);
   add(t.shop_sign, ShopSignTexture, size);
@@ -84,7 +84,8 @@ void AddGround(const Textures& t, Palette& p) {
                          .albedo = t.lane,
                          .casts_shadow = false});
   p.gutter = Paved("gutter", Tag::kRoad, 0.85F, {t.kerb}, t.stains, 0.375F);
-  p.slabs = Paved("sidewalk", Tag::kSidewalk, 0.9F, t.slabs, t.stains, 0.1875F);
+  p.slabs =
+      Paved("sidewalk", Tag::kSidewalk, 0.85F, {t.slabs}, t.stains, 0.1875F);
   p.pavers =
       Paved("paving", Tag::kSidewalk, 0.9F, {t.pavers}, t.stains, 0.125F);
   p.kerb = Paved("kerb", Tag::kSidewalk, 0.8F, {t.kerb}, t.stains, 0.1875F);

@@ -6,7 +6,6 @@
 #include "absl/strings/str_format.h"
 #include "core/check.h"
 #include "core/status.h"
-#include "map/surface.h"
 
 namespace roadlens::render {
 namespace {
@@ -62,7 +61,8 @@ Slope Slope::Through(const Vec3& a, const Vec3& b, const Vec3& c) {
   return {a, std::abs(normal.z) > 1e-9 ? -Vec2(normal) / normal.z : Vec2(0)};
 }
 
-absl::StatusOr<Pavement> Pavement::Index(RoadLayout& layout, TownLedger& ledger) {
+absl::StatusOr<Pavement> Pavement::Index(RoadLayout& layout,
+                                         TownLedger& ledger) {
   Pavement pavement;
   for (int span = 0; span < std::ssize(layout.spans); ++span) {
     RETURN_IF_ERROR(CheckSize(layout, layout.spans[span]));
@@ -71,7 +71,7 @@ absl::StatusOr<Pavement> Pavement::Index(RoadLayout& layout, TownLedger& ledger)
   for (int span = 0; span < std::ssize(layout.spans); ++span) {
     const Stretch& stretch = layout.StretchOf(layout.spans[span]);
     for (int band = 0; band < std::ssize(stretch.bands); ++band) {
-      if (stretch.road->junction >= 0 && stretch.bands[band].paving == kSidewalk) {
+      if (stretch.bands[band].paving == kSidewalk) {
         pavement.SinkIfBlocking(layout.spans[span], band);
       }
     }
@@ -109,17 +109,37 @@ void Pavement::SinkIfBlocking(Span& span, int band) const {
     const auto& [right_m, left_m] = span.stations[station].edges_m[band];
     return glm::mix(right_m, left_m, share);
   };
-  bool blocking = false;
+  double rise_m = 0;  // Its greatest height over a lane.
   for (size_t i = 1; i < span.stations.size(); ++i) {
     const Vec3 trim_m = 0.1 * (inside(i, 0.5) - inside(i - 1, 0.5));
-    blocking |= Touches({inside(i - 1, 0.3) + trim_m, inside(i, 0.3) - trim_m,
-                         inside(i, 0.7) - trim_m, inside(i - 1, 0.7) + trim_m},
-                        PatchFilter::Near(kTrafficLane, inside(i, 0.5).z));
+    const Polygon middle = {inside(i - 1, 0.2) + trim_m,
+                            inside(i, 0.2) - trim_m, inside(i, 0.8) - trim_m,
+                            inside(i - 1, 0.8) + trim_m};
+    const Slope top =
+        Slope::Through(inside(i - 1, 0), inside(i, 0), inside(i, 1));
+    Cut(middle, PatchFilter::Near(kTrafficLane, inside(i, 0.5).z),
+        [&](const Polygon& piece, const Slope& lane) {
+          for (const Vec2& at_m : piece) {
+            rise_m = std::max(rise_m, top.HeightAt(at_m) - lane.HeightAt(at_m));
+          }
+        });
   }
-  if (!blocking) return;
+  if (rise_m == 0) return;
+  span.sunk = true;
   for (Station& station : span.stations) {
-    for (Vec3& edge_m : station.edges_m[band]) edge_m.z -= map::kKerbHeightM + 0.035;
+    for (Vec3& edge_m : station.edges_m[band]) edge_m.z -= rise_m + 0.035;
   }
+}
+
+void Pavement::Cut(
+    const Polygon& area, PatchFilter filter,
+    absl::FunctionRef<void(const Polygon&, const Slope&)> visit) const {
+  Visit(BoundsInPlan(area), filter, [&](const Patch& patch) {
+    for (const int half : {0, 1}) {
+      const Polygon piece = Intersect(area, patch.Triangle(half));
+      if (std::abs(SignedArea(piece)) > 1e-6) visit(piece, patch.SlopeOf(half));
+    }
+  });
 }
 
 void Pavement::Visit(const PlanBounds& bounds_m, PatchFilter filter,

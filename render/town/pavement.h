@@ -67,7 +67,7 @@ struct PatchFilter {
 // Says where the roads are. Immutable and thread-safe.
 class Pavement {
  public:
-  // Some maps run a sidewalk across the lanes of a junction. This first sinks
+  // Some maps run a sidewalk across the lanes of another road. This first sinks
   // those parts of `layout` under the lanes.
   static absl::StatusOr<Pavement> Index(RoadLayout& layout, TownLedger& ledger);
 
@@ -76,6 +76,9 @@ class Pavement {
   // Visits the patches whose bounds touch `bounds_m`, in a fixed order.
   void Visit(const PlanBounds& bounds_m, PatchFilter filter,
              absl::FunctionRef<void(const Patch&)> visit) const;
+  // Visits the part of the convex `area` on each triangle under it.
+  void Cut(const Polygon& area, PatchFilter filter,
+           absl::FunctionRef<void(const Polygon&, const Slope&)> visit) const;
   // Whether a patch overlaps the convex `area`.
   bool Touches(const Polygon& area, PatchFilter filter = {}) const;
   // The highest surface at `point_m`.
@@ -91,7 +94,8 @@ class Pavement {
                           PatchFilter filter) const;
 
  private:
-  absl::Status Add(const RoadLayout& layout, int span, int pavings, TownLedger& ledger);
+  absl::Status Add(const RoadLayout& layout, int span, int pavings,
+                   TownLedger& ledger);
   void SinkIfBlocking(Span& span, int band) const;
 
   std::vector<Patch> patches_;

@@ -86,6 +86,20 @@ void PlaceProp(const Kerbside& at, Random& random, Scenery& scenery) {
   }
 }
 
+// Posts that mark the edge of a country road.
+void PlaceDelineators(const Frontage& frontage, Scenery& scenery) {
+  constexpr double kSpacingM = 35;
+  for (double at_m = kSpacingM / 2; at_m < frontage.length_m();
+       at_m += kSpacingM) {
+    const Kerbside at = frontage.At(at_m);
+    const Pose pose = at.Behind(0.8);
+    if (at.district == District::kRural && at.on_ground &&
+        HasRoom(Square(pose.position_m, 0.2), scenery)) {
+      scenery.Add(Fixture::kDelineator, Tag::kPole, pose);
+    }
+  }
+}
+
 // `along` is the way that it would face.
 void TryParking(const Vec3& at_m, Vec2 along, uint64_t seed, Scenery& scenery) {
   const Site& site = scenery.site();
@@ -154,7 +168,10 @@ void PlaceLamps(const std::vector<Frontage>& frontages, Scenery& scenery) {
 
 void PlaceProps(const std::vector<Frontage>& frontages, Scenery& scenery) {
   constexpr double kSpacingM = 7;
+  const double density = scenery.site().settings.prop_density;
+  if (density == 0) return;
   for (size_t i = 0; i < frontages.size(); ++i) {
+    PlaceDelineators(frontages[i], scenery);
     Random random = scenery.RandomFor('p', i);
     for (double at_m = kSpacingM / 2; at_m < frontages[i].length_m();
          at_m += kSpacingM) {
@@ -162,8 +179,7 @@ void PlaceProps(const std::vector<Frontage>& frontages, Scenery& scenery) {
       const double share = at.district == District::kDowntown ? 1
                            : at.district == District::kStreet ? 0.3
                                                               : 0;
-      if (at.on_ground &&
-          random.Chance(share * scenery.site().settings.prop_density)) {
+      if (at.on_ground && random.Chance(share * density)) {
         PlaceProp(at, random, scenery);
       }
     }

@@ -43,11 +43,13 @@ bool TryPlant(Plant plant, const Vec3& foot_m, double scale, uint8_t keep_off,
 void PlantOnSidewalk(const Kerbside& at, Plant plant, Random& random,
                      Scenery& scenery) {
   // On a narrow sidewalk it would be in the way, so it stands behind.
-  const double offset_m = at.sidewalk_m >= kShadedSidewalkM ? 1.1 : at.sidewalk_m + 0.3;
+  const double offset_m =
+      at.sidewalk_m >= kShadedSidewalkM ? 1.1 : at.sidewalk_m + 0.3;
   double scale = random.Uniform(0.85, 1.1);
   for (int attempt = 0; attempt < 3; ++attempt, scale *= 0.85) {
     const Pose pose = at.Behind(offset_m + 0.5 * attempt);
-    if (TryPlant(plant, pose.position_m, scale, kCarriageway, random, scenery)) {
+    if (TryPlant(plant, pose.position_m, scale, kCarriageway, random,
+                 scenery)) {
       scenery.Add(Fixture::kTreeGrate, Tag::kSidewalk, pose);
       scenery.solids.Add(Square(pose.position_m, 0.6));
       return;
@@ -70,6 +72,16 @@ void PlantInGrass(Vec2 at_m, Random& random, Scenery& scenery) {
   const Plant plant = WildPlant(at_m, site.settings.seed, random);
   TryPlant(plant, {at_m, site.terrain.HeightAt(at_m)},
            random.Uniform(0.75, 1.25), kAnyPaving, random, scenery);
+}
+
+// A few bushes in a row along a road.
+void PlantThicket(const Kerbside& at, Random& random, Scenery& scenery) {
+  const Vec2 start_m = Vec2(at.edge_m) + at.out * random.Uniform(3.5, 7);
+  for (int i = 0; i < 3; ++i) {
+    const Vec2 at_m = start_m + RightOf(at.out) * (2.3 * i);
+    TryPlant(Plant::kBush, {at_m, scenery.site().terrain.HeightAt(at_m)},
+             random.Uniform(1, 1.9), kAnyPaving, random, scenery);
+  }
 }
 
 // Small trees down the middle of a grass island.
@@ -117,6 +129,8 @@ void PlaceStreetTrees(const std::vector<Frontage>& frontages,
                                      ? random.Uniform(6, 16)
                                      : random.Uniform(2.5, 7);
         PlantInGrass(Vec2(at.edge_m) + at.out * setback_m, random, scenery);
+        if (at.district == District::kRural && random.Chance(0.25))
+          PlantThicket(at, random, scenery);
       }
     }
   }

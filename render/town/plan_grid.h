@@ -16,8 +16,9 @@ namespace roadlens::render {
 using Cell = std::pair<int, int>;
 
 inline Cell CellAt(Vec2 point_m, double cell_m) {
-  return {static_cast<int>(std::floor(point_m.x / cell_m)),
-          static_cast<int>(std::floor(point_m.y / cell_m))};
+  // A signal may be anywhere, however far from its road.
+  const glm::ivec2 cell(glm::clamp(glm::floor(point_m / cell_m), -1e8, 1e8));
+  return {cell.x, cell.y};
 }
 inline Vec2 CornerOf(Cell cell, double cell_m) {
   return Vec2(cell.first, cell.second) * cell_m;

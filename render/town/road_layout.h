@@ -85,6 +85,7 @@ struct Span {
   std::vector<Station> stations;
   bool in_tunnel = false;
   bool on_bridge = false;  // As the map declares.
+  bool sunk = false;       // It has a sidewalk that is sunk under another road.
 
   Vec3 Middle() const;
 

@@ -40,15 +40,14 @@ class SurfacePainter {
 
   // A flap that slopes down past the end of a stretch. It hides the seam with
   // the next one, and closes the end of a sidewalk.
-  void DrawEnd(GroundMesh& mesh, const Station& end, const Vec3& out,
-               uint8_t pavings) const {
+  void DrawEnd(GroundMesh& mesh, const Station& end, const Vec3& out) const {
     for (size_t band = 0; band < stretch_.bands.size(); ++band) {
       const Paving paving = stretch_.bands[band].paving;
       const bool raised = paving == kSidewalk;
       const Vec3 flap_m(Vec2(out) * (raised ? 0.03 : 0.15),
                         raised ? -0.25 : -0.03);
       const auto& [right_m, left_m] = end.edges_m[band];
-      if ((paving & pavings & ~kVerge) == 0) continue;
+      if (paving == kVerge) continue;
       mesh.Lay(raised ? site_.palette.kerb : site_.palette.asphalt,
                {right_m, left_m, left_m + flap_m, right_m + flap_m});
     }
@@ -177,14 +176,14 @@ void DrawSurface(const Site& site, const Span& span, RoadMeshes& meshes) {
       });
   const Stretch& stretch = site.layout.StretchOf(span);
   const map::Section& section = stretch.road->sections[stretch.section];
-  // In a junction, the next span's sidewalk may have been sunk.
-  const bool open = stretch.road->junction >= 0;
+  const std::vector<Span>& spans = site.layout.spans;
+  const bool beside_sunk = (&span != &spans.front() && (&span - 1)->sunk) ||
+                           (&span != &spans.back() && (&span + 1)->sunk);
   for (const auto& [end, out] : span.Ends()) {
-    const bool last =
-        end.s_m == section.s_m || end.s_m == stretch.road->length_m;
-    if (last || open)
-      painter.DrawEnd(meshes.near, end, out,
-                      last ? kAnyPaving : uint8_t{kSidewalk});
+    if (beside_sunk || end.s_m == section.s_m ||
+        end.s_m == stretch.road->length_m) {
+      painter.DrawEnd(meshes.near, end, out);
+    }
   }
 }
 

@@ -25,7 +25,7 @@ inline constexpr double kGroundTileM = 4;
 SurfaceMaps AsphaltMaps(int size);
 // The same asphalt across one lane, with wheel tracks that run along v.
 TexturePtr LaneTexture(int size);
-SurfaceMaps SlabMaps(int size);
+TexturePtr SlabTexture(int size);
 TexturePtr PaverTexture(int size);
 TexturePtr KerbTexture(int size);  // Its joints run along v.
 TexturePtr GrassTexture(int size);

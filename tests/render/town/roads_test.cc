@@ -113,6 +113,27 @@ TEST(RoadTest, AFinerToleranceGivesATruerRoad) {
   }
 }
 
+TEST(RoadTest, ASidewalkAcrossAnotherRoadGivesWayToIt) {
+  const Survey survey(
+      OpenDrive({{.right = TestRoad::Lane(-1, "driving", 3.5) +
+                           TestRoad::Lane(-2, "sidewalk", 2)},
+                 {.id = "2", .start_m = {100, -100}, .heading_rad = kPi / 2}}),
+      kBare);
+  EXPECT_EQ(survey.LookDown({101, 4.5, 2}).tag, Tag::kRoad);
+  EXPECT_NEAR(survey.LookDown({50, 4.5, 2}).point_m.z, 0.1524, 1e-4);
+}
+
+TEST(RoadTest, ANarrowGapBetweenRoadsIsPavedAndAWideOneIsNot) {
+  const auto between = [](double gap_m) {
+    return Survey(OpenDrive({{}, {.id = "2", .start_m = {0, 7 + gap_m}}}),
+                  kBare)
+        .LookDown({100, -3.5 - gap_m / 2, 2})
+        .tag;
+  };
+  EXPECT_EQ(between(1), Tag::kRoad);
+  EXPECT_EQ(between(4), Tag::kTerrain);
+}
+
 TEST(GroundTest, NoSkyShowsThroughItAndItReachesTheFarPlane) {
   const Survey survey(OpenDrive({BankedCrest()}), kBare);
   for (const double height_m : {12.0, 60.0, 400.0}) {

@@ -223,6 +223,9 @@ TEST(LimitsTest, ATinyFileCannotAskForAHugeTown) {
                   absl::StatusCode::kResourceExhausted, words);
   };
   refusal({.length_m = 400'000}, "town_road_m");
+  refusal(
+      {.center_marks = R"(<roadMark sOffset="0" type="solid" width="90"/>)"},
+      "a mark is 90 m wide");
   refusal({.right = TestRoad::Lane(-1, "driving", 900)}, R"(road "1")");
   refusal(
       {.length_m = 100'000,
