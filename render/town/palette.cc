@@ -73,19 +73,23 @@ MaterialPtr Paved(std::string name, Tag tag, float roughness, SurfaceMaps maps,
                 .casts_shadow = false});
 }
 
+// Neither rain nor the sheen of the sky gets into a tunnel.
+MaterialPtr Sheltered(Material material) {
+  material.roughness = 1;
+  material.relief = nullptr;
+  material.wetting = Wetting::kNone;
+  return Share(std::move(material));
+}
+
 void AddGround(const Textures& t, Palette& p) {
   p.asphalt = Paved("road", Tag::kRoad, 0.9F, t.asphalt, t.road_wear, 0.125F);
   p.lane = Paved("road", Tag::kRoad, 0.9F, {t.lane, t.asphalt.relief},
                  t.road_wear, 0.125F);
-  // Neither rain nor the sheen of the sky gets in.
-  p.tunnel_lane = Share({.name = "road",
-                         .tag = Tag::kRoad,
-                         .roughness = 1,
-                         .albedo = t.lane,
-                         .casts_shadow = false});
+  p.tunnel_lane = Sheltered(*p.lane);
   p.gutter = Paved("gutter", Tag::kRoad, 0.85F, {t.kerb}, t.stains, 0.375F);
   p.slabs =
       Paved("sidewalk", Tag::kSidewalk, 0.85F, {t.slabs}, t.stains, 0.1875F);
+  p.tunnel_walk = Sheltered(*p.slabs);
   p.pavers =
       Paved("paving", Tag::kSidewalk, 0.9F, {t.pavers}, t.stains, 0.125F);
   p.kerb = Paved("kerb", Tag::kSidewalk, 0.8F, {t.kerb}, t.stains, 0.1875F);

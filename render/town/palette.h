@@ -25,8 +25,8 @@ struct Palette {
   static const Palette& Get(int texture_size);
 
   // Ground: one unit of uv is kGroundTileM.
-  MaterialPtr asphalt, lane, tunnel_lane, gutter, slabs, pavers, kerb, grass,
-      paint;
+  MaterialPtr asphalt, lane, gutter, slabs, pavers, kerb, grass, paint;
+  MaterialPtr tunnel_lane, tunnel_walk;
   // One unit of uv is a metre, and vertex colours give the reflectance.
   MaterialPtr wall, bridge, guard_rail, median_barrier, kerbstone;
   // The same, but with the tag of their instance.

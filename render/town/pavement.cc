@@ -117,18 +117,26 @@ void Pavement::SinkIfBlocking(Span& span, int band) const {
                             inside(i - 1, 0.8) + trim_m};
     const Slope top =
         Slope::Through(inside(i - 1, 0), inside(i, 0), inside(i, 1));
-    Cut(middle, PatchFilter::Near(kTrafficLane, inside(i, 0.5).z),
-        [&](const Polygon& piece, const Slope& lane) {
-          for (const Vec2& at_m : piece) {
-            rise_m = std::max(rise_m, top.HeightAt(at_m) - lane.HeightAt(at_m));
-          }
-        });
+    rise_m = std::max(
+        rise_m,
+        Rise(middle, top, PatchFilter::Near(kTrafficLane, top.origin_m.z)));
   }
   if (rise_m == 0) return;
   span.sunk = true;
   for (Station& station : span.stations) {
     for (Vec3& edge_m : station.edges_m[band]) edge_m.z -= rise_m + 0.035;
   }
+}
+
+double Pavement::Rise(const Polygon& area, const Slope& top,
+                      PatchFilter filter) const {
+  double rise_m = 0;
+  Cut(area, filter, [&](const Polygon& piece, const Slope& paving) {
+    for (const Vec2& at_m : piece) {
+      rise_m = std::max(rise_m, top.HeightAt(at_m) - paving.HeightAt(at_m));
+    }
+  });
+  return rise_m;
 }
 
 void Pavement::Cut(

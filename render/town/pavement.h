@@ -79,6 +79,8 @@ class Pavement {
   // Visits the part of the convex `area` on each triangle under it.
   void Cut(const Polygon& area, PatchFilter filter,
            absl::FunctionRef<void(const Polygon&, const Slope&)> visit) const;
+  // The most that `top` rises over a patch within `area`, or 0.
+  double Rise(const Polygon& area, const Slope& top, PatchFilter filter) const;
   // Whether a patch overlaps the convex `area`.
   bool Touches(const Polygon& area, PatchFilter filter = {}) const;
   // The highest surface at `point_m`.

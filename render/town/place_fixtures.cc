@@ -55,7 +55,7 @@ void LightTunnels(Scenery& scenery) {
                 UprightPose(at_m, first.left));
     // As bright as it takes to show on surfaces that Daylight has darkened.
     scenery.AddLight({.position_m = at_m - Vec3(0, 0, 0.2),
-                      .intensity_cd = {150'000, 140'000, 110'000},
+                      .intensity_cd = {13'000, 12'000, 10'000},
                       .inner_cone_deg = 65,
                       .outer_cone_deg = 88,
                       .range_m = 20,

@@ -133,8 +133,10 @@ class Flank {
   // Returns whether there is room for it.
   bool PlanBank(double scale, bool may_pave) {
     const bool paved =
-        may_pave && (stretch_.district[edge_.side] == District::kDowntown ||
-                     (stretch_.paved_corners && (paving_ & kCarriageway) != 0));
+        may_pave &&
+        (stretch_.district[edge_.side] == District::kDowntown ||
+         (stretch_.paved_corners && (paving_ & kCarriageway) != 0 &&
+          Any([](const Outlook& at) { return at.gap_m < kReachM; })));
     for (size_t i = 0; i < outlooks_.size(); ++i) {
       Outlook& at = outlooks_[i];
       const Station& station = span_.stations[i];
@@ -147,17 +149,26 @@ class Flank {
       at.foot_m.y =
           std::min(site_.terrain.HeightAt(foot_m) - foot_m.z, 0.0) - 0.15;
       if (-at.foot_m.y > 1.2 * (at.foot_m.x - at.apron_m.x) + 0.5) return false;
-      if (i == 0 || (at.drop_m < 0.15 && paving_ != kSidewalk)) continue;
-      const Station& last = span_.stations[i - 1];
-      const Polygon plan = {edge_.At(last, {0.05, 0}),
-                            edge_.At(station, {0.05, 0}), foot_m,
-                            edge_.At(last, {At(last).foot_m.x, 0})};
-      if (site_.pavement.Touches(
-              plan, {kCarriageway, -map::kInfinity, foot_m.z - 0.03})) {
-        return false;
-      }
+      if (i > 0 && BankBuriesRoad(span_.stations[i - 1], station)) return false;
     }
     return true;
+  }
+
+  bool BankBuriesRoad(const Station& from, const Station& to) const {
+    const auto buries = [&](Vec2 from_in_m, Vec2 to_in_m,
+                            Vec2 Outlook::*out_m) {
+      const Vec3 a = edge_.At(from, from_in_m);
+      const Vec3 b = edge_.At(to, to_in_m);
+      const Vec3 c = edge_.At(to, At(to).*out_m);
+      const Vec3 d = edge_.At(from, At(from).*out_m);
+      return site_.pavement.Rise({a, b, c}, Slope::Through(a, b, c),
+                                 {kCarriageway}) > kUnderlayM ||
+             site_.pavement.Rise({a, c, d}, Slope::Through(a, c, d),
+                                 {kCarriageway}) > kUnderlayM;
+    };
+    const Vec2 start_m(0, -2 * kUnderlayM);
+    return buries(start_m, start_m, &Outlook::apron_m) ||
+           buries(At(from).apron_m, At(to).apron_m, &Outlook::foot_m);
   }
 
   void DrawBank(RoadMeshes& meshes) const {

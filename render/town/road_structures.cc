@@ -205,7 +205,7 @@ Vec3f Daylight(const map::Road& road, double s_m) {
     depth_m =
         std::max(depth_m, std::min(s_m - tunnel.s_m, tunnel.end_s_m - s_m));
   }
-  return glm::mix(Vec3f(1), Vec3f(0.24F, 0.16F, 0.09F),
+  return glm::mix(Vec3f(1), Vec3f(0.22F, 0.17F, 0.115F),
                   std::min(depth_m / 20, 1.0));
 }
 

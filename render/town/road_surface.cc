@@ -132,7 +132,9 @@ class SurfacePainter {
     for (int i = 0; i < 3; ++i) {
       if (cuts[i] == cuts[i + 1]) continue;
       const bool slabs = i == 1 && band.width_m > 2 * kKerbWidthM;
-      mesh.mesh().AddQuad(slabs ? site_.palette.slabs : site_.palette.kerb,
+      mesh.mesh().AddQuad(span_.in_tunnel ? site_.palette.tunnel_walk
+                          : slabs         ? site_.palette.slabs
+                                          : site_.palette.kerb,
                           corner(from, cuts[i]), corner(to, cuts[i]),
                           corner(to, cuts[i + 1]), corner(from, cuts[i + 1]));
     }
