@@ -63,6 +63,7 @@ def test_a_large_batch_keeps_its_order_and_its_bounds_hold(flat):
 def test_an_empty_batch_gives_empty_columns(flat):
     hits = flat.certified_waypoints(np.empty((0, 3)))
     assert {len(column) for column in hits.values()} == {0}
+    assert len(flat.waypoints([0, 0, 0]).select([])["s"]) == 0
     assert len(flat.waypoints([])["s"]) == len(flat.step_waypoints(hits, "next", 1)["s"]) == 0
 
 

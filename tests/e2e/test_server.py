@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import queue
 import signal
 import subprocess
 import sys
@@ -131,6 +132,21 @@ def test_a_stream_must_be_opened_first(channel):
     with pytest.raises(grpc.RpcError) as caught:
         list(SensorServiceStub(channel).StreamTicks(iter([service_pb2.StreamRequest(tick=TICK)])))
     assert caught.value.code() is grpc.StatusCode.INVALID_ARGUMENT
+
+
+def test_a_streams_world_goes_when_its_client_vanishes(channel, flat):
+    requests = queue.SimpleQueue()
+    requests.put(service_pb2.StreamRequest(open={"create": {"map_id": flat.id, "town": BARE}}))
+    stub = SensorServiceStub(channel)
+    call = stub.StreamTicks(iter(requests.get, None))
+    update = world_pb2.UpdateRequest(world_id=next(call).opened.world_id, tick=TICK)
+    stub.Update(update)
+    call.cancel()
+    with pytest.raises(grpc.RpcError, match="NOT_FOUND"):
+        for _ in range(400):
+            stub.Update(update)
+            time.sleep(0.05)
+    requests.put(None)
 
 
 def test_health_and_reflection_are_served(channel):

@@ -57,8 +57,10 @@ def _make_sheet(rows: Sequence[Sequence[Path]]) -> Image.Image:
 
 def run(client: Client, opendrive: Path, out: Path, *, ticks: int, seed: int, weather: str) -> Path:
     """Writes a few views of the drive to `out`, and returns the path of their sheet."""
-    # Loading it here first gives a bad map a one-line error, and costs the drive nothing.
+    # This gives a bad map or weather a one-line error, and the drive finds its town built.
     town = client.load_map(opendrive)
+    with client.create_world(town, seed=seed) as world:
+        world.update(0, 0, weather=weather)
     print(
         f"{opendrive.name}: {len(town.junctions)} junctions, {len(town.signals)} signals, "
         f"{len(town.repairs)} repairs",

@@ -64,7 +64,7 @@ def from_os(error: OSError, action: str) -> Error:
 
 
 # What NumPy and Protobuf raise for a value of the wrong type, shape or size.
-BAD_VALUE = (AttributeError, DecodeError, OverflowError, TypeError, ValueError)
+BAD_VALUE = (AttributeError, DecodeError, IndexError, OverflowError, TypeError, ValueError)
 
 
 @contextmanager

@@ -44,8 +44,9 @@ class Waypoints(dict[str, NDArray[Any]]):
 
     def select(self, rows: ArrayLike) -> "Waypoints":
         """Some rows, by mask or by indices, as in `hits.select(hits["found"])`."""
-        index = np.atleast_1d(rows)
-        return Waypoints({name: column[index] for name, column in self.items()})
+        with errors.checking("rows"):
+            index = np.atleast_1d(rows) if np.size(rows) else slice(0)
+            return Waypoints({name: column[index] for name, column in self.items()})
 
     def transform(self, row: int = 0) -> Transform:
         """The pose in one row, facing along the traffic."""
