@@ -179,7 +179,7 @@ class Shader {
   HWY_NOINLINE HWY_FLATTEN void LightSurfaces(std::span<Samples> batch,
                                               const F* sun_shares) const {
     // Brighter glints would only make single pixels flicker and bloom.
-    const float ceiling_nits = 60 * environment_.typical_nits;
+    const float ceiling_nits = 30 * environment_.typical_nits;
     for (Samples& samples : batch) {
       const F sun_share = *sun_shares++;
       samples.mirror = Splat(0);
@@ -216,6 +216,10 @@ class Shader {
     const Vec3f toward_sun(environment_.sun.direction);
     const Vec3f shaft_nits =
         environment_.sun.lux * fog.tint * (fog.sun_scattering / (4 * kPiF));
+    // Much of the horizon's light is the sun's too, which shaded fog lacks.
+    const float sunlit =
+        Luminance(shaft_nits) /
+        (Luminance(shaft_nits) + 0.5F * environment_.typical_nits);
     const double eye_z_m = eye_m_.z;
     std::array<F, kBatchVectors> through, shafts;
     for (size_t i = 0; i < batch.size(); ++i) {
@@ -238,9 +242,10 @@ class Shader {
       const F3 hazed =
           horizon + (samples.nits - horizon) *
                         F3{left(depth.x), left(depth.y), left(depth.z)};
+      const F3 glow = horizon * Splat(fog.tint) *
+                      (1.0F - sunlit * (1.0F - samples.shaft_share));
       samples.nits =
-          Lerp(horizon * Splat(fog.tint) + Splat(shaft_nits) * shafts[i], hazed,
-               through[i]);
+          Lerp(glow + Splat(shaft_nits) * shafts[i], hazed, through[i]);
       samples.mirror = samples.mirror * through[i];
     }
   }

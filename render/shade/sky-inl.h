@@ -23,7 +23,7 @@ HWY_INLINE F ForwardScattering(float g, F cosine) {
 // to the sun.
 HWY_INLINE F3 ClearSkyNits(const Sky& sky, F height, F cosine) {
   const F3 depth = Splat(sky.depth);
-  const F path = height + 0.11F;
+  const F path = height + 0.085F;
   // One division serves the three channels.
   const F3 sum{depth.x + path, depth.y + path, depth.z + path};
   const F3 air = depth * F3{sum.y * sum.z, sum.x * sum.z, sum.x * sum.y} *

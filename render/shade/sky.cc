@@ -83,7 +83,7 @@ void ShapeClearSky(const Weather& weather, Sky& sky) {
       static_cast<float>(0.016 *
                          std::sqrt(weather.mie_scattering_scale / 0.03)) +
       static_cast<float>(0.04 * weather.cloudiness / 100) + 0.5F * dust + 1e-3F;
-  sky.depth = Vec3f(0.03F, 0.092F, 0.24F) * molecules + turbidity;
+  sky.depth = Vec3f(0.03F, 0.087F, 0.235F) * molecules + turbidity;
   // A town's own light greys its night sky.
   sky.depth = glm::mix(Vec3f(Luminance(sky.depth)), sky.depth,
                        0.55F + 0.45F * daylight);
@@ -92,9 +92,9 @@ void ShapeClearSky(const Weather& weather, Sky& sky) {
   sky.high_nits =
       glm::mix(Vec3f(0.95F, 1, 1.12F), Vec3f(1.03F, 1.02F, 0.96F), sunset);
   sky.low_nits =
-      glm::mix(Vec3f(1.25F, 1, 0.88F), Vec3f(3.1F, 1.4F, 0.15F), sunset);
+      glm::mix(Vec3f(1.25F, 1, 0.88F), Vec3f(3.3F, 1.25F, 0.16F), sunset);
   sky.aureole_nits =
-      glm::mix(Vec3f(1, 0.9F, 0.75F), Vec3f(1.3F, 0.68F, 0.12F), sunset) *
+      glm::mix(Vec3f(1, 0.9F, 0.75F), Vec3f(1.35F, 0.6F, 0.13F), sunset) *
       (daylight * turbidity / sky.depth.x);
 }
 
