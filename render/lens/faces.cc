@@ -11,7 +11,7 @@ namespace roadlens::render {
 namespace {
 
 constexpr int kRowsPerTask = 16;
-constexpr int kCubeFaces = 6;
+constexpr int kCubeFaces = 7;
 
 // An output pixel shows the nearest face pixel, which moves edges by up to half
 // of one. So faces are this much finer than the image, as far as the budget
@@ -20,13 +20,14 @@ constexpr double kMaxOversampling = 1.5;
 constexpr double kPlanePixelsPerPixel = 3;
 constexpr double kCubePixelsPerPixel = 1.7;
 
-// Front, back, right, left, down, up. Each keeps an image axis, so that faces
+// Front, back, right, left, down, up, and back again: a fisheye sees only its
+// corners, so its upper and lower halves are apart. Each keeps an image axis, so that faces
 // fit the image's rectangle closely.
 Mat3 CubeRotation(int face) {
   const Vec3 x(1, 0, 0), y(0, 1, 0), z(0, 0, 1);
   const std::array<Mat3, kCubeFaces> axes = {Mat3(x, y, z),  Mat3(-x, y, -z),
                                              Mat3(-z, y, x), Mat3(z, y, -x),
-                                             Mat3(x, -z, y), Mat3(x, z, -y)};
+                                             Mat3(x, -z, y), Mat3(x, z, -y), Mat3(-x, y, -z)};
   return glm::transpose(axes[face]);
 }
 
@@ -38,7 +39,7 @@ struct FacePoint {
 FacePoint Locate(const Vec3& ray, bool cube) {
   const Vec3 size = glm::abs(ray);
   if (!cube || size.z >= std::max(size.x, size.y)) {
-    return {ray.z > 0 ? 0 : 1, {ray.x / ray.z, ray.y / size.z}};
+    return {ray.z > 0 ? 0 : ray.y > 0 ? 1 : 6, {ray.x / ray.z, ray.y / size.z}};
   }
   if (size.x >= size.y)
     return {ray.x > 0 ? 2 : 3, {-ray.z / ray.x, ray.y / size.x}};
@@ -146,7 +147,7 @@ void ChooseFocalLengths(const LensMap& map, const LensTables& tables, bool cube,
       // The middle of the picture matters most.
       window.focal_px = glm::max(window.focal_px, middle_px);
     } else if (window.served_px > 0) {
-      // A fisheye's four corners span the whole back face between them.
+      // A fisheye's corners are few pixels, far apart.
       constexpr double kMaxPixelsPerServed = 3;
       window.focal_px *= std::min(
           std::sqrt(kMaxPixelsPerServed * window.served_px / window.Pixels()),
@@ -217,7 +218,7 @@ LensTables MakeLensTables(const LensMap& map) {
   // Each further face walks the scene again, so one plane may be a little
   // bigger.
   const bool cube =
-      plane[1].served_px > 0 || !(Pixels(plane) <= 1.3 * Pixels(windows));
+      plane[1].served_px + plane[6].served_px > 0 || !(Pixels(plane) <= 1.3 * Pixels(windows));
   if (!cube) windows = plane;
 
   const double budget_px =

@@ -73,7 +73,7 @@ class Lens {
   virtual void ProjectRow(int count, PointRow points) const = 0;
 
   // The views that together hold every ray of the image, each at least half a
-  // pixel inside its face. There are at most six.
+  // pixel inside its face. There are at most eight.
   virtual std::span<const LensFace> faces() const = 0;
   // For each output pixel, the face pixel that its ray passes through, as
   // face << 28 | y << 14 | x. Empty for an undistorted pinhole, whose one face

@@ -26,6 +26,17 @@ ObjectLabel ToLabel(const SceneObject& object, const Snapshot& snapshot) {
   return label;
 }
 
+// For scenery that gets no box, such as a building.
+Tag InstanceTag(const Visibility& visibility, const Sighting& sighting) {
+  for (int x = sighting.box.x0; x < sighting.box.x1; ++x) {
+    const int32_t id = visibility.ids().At(x, sighting.box.y0);
+    if (!IsSurface(id)) continue;
+    const Instance& instance = *visibility.Lookup(id).draw.instance;
+    if (instance.object_id == sighting.id) return instance.tag;
+  }
+  return Tag::kUnlabeled;
+}
+
 // Calls visit(from, to) on the twelve edges of the 3D box.
 template <typename Visit>
 void ForEachEdge(const ObjectBox& box, Visit visit) {
@@ -137,14 +148,17 @@ std::vector<ObjectBox> MeasureBoxes(const Visibility& visibility,
   return boxes;
 }
 
-std::vector<ObjectLabel> ListScenery(const Environment& environment,
+std::vector<ObjectLabel> ListScenery(const Visibility& visibility,
+                                     const Environment& environment,
                                      std::span<const Sighting> sightings) {
   std::vector<ObjectLabel> labels;
   for (const Sighting& sighting : sightings) {
     if (sighting.id < kFirstSceneryId) continue;
-    if (const SceneObject* object = FindObject(environment, sighting.id)) {
-      labels.push_back(ToLabel(*object, environment.snapshot));
-    }
+    const SceneObject* object = FindObject(environment, sighting.id);
+    labels.push_back(
+        object != nullptr
+            ? ToLabel(*object, environment.snapshot)
+            : ObjectLabel{sighting.id, InstanceTag(visibility, sighting)});
   }
   return labels;
 }

@@ -4,19 +4,21 @@
 #include <span>
 #include <vector>
 
+#include "render/raster/visibility.h"
 #include "render/sensor/ground_truth.h"
 #include "render/sensor/sightings.h"
 #include "render/shade/environment.h"
 
 namespace roadlens::render {
 
-// The boxes of the sighted objects, in the same order.
+// The boxes of the sightings that are SceneObjects, in the same order.
 std::vector<ObjectBox> MeasureBoxes(const Visibility& visibility,
                                     const Environment& environment,
                                     std::span<const Sighting> sightings);
 
-// The labels of the sighted objects that are not actors, in the same order.
-std::vector<ObjectLabel> ListScenery(const Environment& environment,
+// The labels of the sightings that are not actors, in the same order.
+std::vector<ObjectLabel> ListScenery(const Visibility& visibility,
+                                     const Environment& environment,
                                      std::span<const Sighting> sightings);
 
 }  // namespace roadlens::render

@@ -64,16 +64,23 @@ Frame::~Frame() = default;
 
 ShotInfo Frame::Render(const Camera& camera, const ShotBuffers& buffers) const {
   const Environment& environment = shared_->environment;
-  const LabelImages labels{buffers.tags, buffers.instances, buffers.depth_m,
+  std::span<uint32_t> instances = buffers.instances;
+  Buffer own_instances;
+  if (buffers.boxes && instances.empty()) {
+    const size_t pixels =
+        static_cast<size_t>(camera.lens->width()) * camera.lens->height();
+    own_instances = AcquireBuffer(pixels * sizeof(uint32_t));
+    instances = {reinterpret_cast<uint32_t*>(own_instances.get()), pixels};
+  }
+  const LabelImages labels{buffers.tags, instances, buffers.depth_m,
                            camera.depth_along_ray, buffers.valid};
-  const bool counts = buffers.boxes || !buffers.instances.empty();
-  SightingCounter counter;
+  SightingCounter counter(instances, camera.lens->width());
   const Visibility visibility(
       environment.scenes, *camera.lens, camera.pose,
       buffers.rgb.empty() ? 1 : SampleCount(camera.quality),
       [&](const Visibility& seen, const Rect& tile) {
         WriteLabels(seen, tile, labels);
-        if (counts) counter.AddTile(seen, tile);
+        if (!instances.empty()) counter.AddTile(tile);
         if (!buffers.normals.empty()) WriteNormals(seen, tile, buffers.normals);
       });
   ShotInfo info;
@@ -81,7 +88,7 @@ ShotInfo Frame::Render(const Camera& camera, const ShotBuffers& buffers) const {
   if (buffers.boxes)
     info.boxes = MeasureBoxes(visibility, environment, sightings);
   if (!buffers.instances.empty())
-    info.scenery = ListScenery(environment, sightings);
+    info.scenery = ListScenery(visibility, environment, sightings);
   if (!buffers.flow_px.empty() || !buffers.flow_valid.empty()) {
     WriteFlow(visibility, camera, environment.snapshot, buffers.flow_px,
               buffers.flow_valid);

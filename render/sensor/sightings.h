@@ -3,10 +3,10 @@
 
 #include <cstdint>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "render/image/rect.h"
-#include "render/raster/visibility.h"
 
 namespace roadlens::render {
 
@@ -15,22 +15,23 @@ struct Sighting {
   uint32_t id = 0;
   int pixels = 0;
   Rect box;
-
-  void Join(const Sighting& other) {
-    pixels += other.pixels;
-    box = Union(box, other.box);
-  }
 };
 
-// Tallies instance ids tile by tile, while each tile is still in cache.
+// Tallies an instance image tile by tile, while each tile is still in cache.
 class SightingCounter {
  public:
-  // Thread-safe.
-  void AddTile(const Visibility& visibility, const Rect& tile);
+  // `instances` has unpadded rows.
+  SightingCounter(std::span<const uint32_t> instances, int width)
+      : instances_(instances), width_(width) {}
+
+  // Thread-safe. The tile is at most kMaxTileWidth wide.
+  void AddTile(const Rect& tile);
   // One for each id but 0, by id.
   std::vector<Sighting> Finish();
 
  private:
+  std::span<const uint32_t> instances_;
+  int width_;
   std::mutex mutex_;
   std::vector<Sighting> parts_;
 };

@@ -1,0 +1,1 @@
+roadlens_tests(camera roadlens_bench_scene roadlens_sensor roadlens_studio)

@@ -1,0 +1,277 @@
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/random.h"
+#include "tests/render/camera/setups.h"
+#include "tests/render/studio/studio.h"
+
+namespace roadlens::render {
+namespace {
+
+std::shared_ptr<const Lens> LensOf(const std::string& text) {
+  return Configure(text).value().camera.lens;
+}
+
+Vec3 RightOfAxis(double angle_deg) {
+  return {std::sin(DegToRad(angle_deg)), 0, std::cos(DegToRad(angle_deg))};
+}
+
+TEST(AttributesTest, DefaultsAreCarlasPinhole) {
+  const CameraSetup setup = Configure("").value();
+  EXPECT_EQ(setup.intrinsics.width, 800);
+  EXPECT_EQ(setup.intrinsics.height, 600);
+  EXPECT_DOUBLE_EQ(setup.intrinsics.fx, 400);
+  EXPECT_DOUBLE_EQ(setup.intrinsics.fy, 400);
+  EXPECT_EQ(setup.intrinsics.cx, 399.5);
+  EXPECT_EQ(setup.intrinsics.cy, 299.5);
+  EXPECT_EQ(setup.intrinsics.distortion, std::vector<double>(8));
+  EXPECT_TRUE(setup.camera.lens->sources().empty());
+  EXPECT_FALSE(setup.camera.depth_along_ray);
+}
+
+TEST(AttributesTest, AcceptsWhatCarlaRigsCarry) {
+  const CameraSetup setup =
+      Configure(
+          "role_name=front image_size_x=640.0 enable_postprocess_effects=False "
+          "exposure_mode=Manual sensor_tick=0.1 lens_k=-2 lens_kcube=1")
+          .value();
+  EXPECT_EQ(setup.intrinsics.width, 640);
+  EXPECT_FALSE(setup.camera.post.enable_postprocess_effects);
+  EXPECT_TRUE(setup.camera.post.manual_exposure);
+  EXPECT_EQ(setup.sensor_tick_s, 0.1);
+  EXPECT_TRUE(setup.camera.lens->sources().empty());
+}
+
+TEST(AttributesTest, WideAngleDepthIsAlongTheRayUnlessTold) {
+  EXPECT_TRUE(Configure("camera_model=perspective")->camera.depth_along_ray);
+  EXPECT_FALSE(Configure("camera_model=perspective depth_mode=axis")
+                   ->camera.depth_along_ray);
+  EXPECT_TRUE(Configure("depth_mode=ray")->camera.depth_along_ray);
+}
+
+TEST(AttributesTest, RefusalsSayWhatIsWrong) {
+  for (const auto& [text, expected] : {
+           std::pair{"fow=90", R"("fow" is "90"; a camera has no such)"},
+           {"fov=180", R"("fov" is "180"; expected a number from 0.1 to 179)"},
+           {"iso=nan", R"("iso" is "nan")"},
+           {"gamma=2,2", R"("gamma" is "2,2")"},
+           {"image_size_x=0", R"("image_size_x" is "0")"},
+           {"image_size_y=8193", R"("image_size_y" is "8193")"},
+           {"image_size_y=10.5", "whole number"},
+           {"fov=60 fov=70", "more than once"},
+           {"fov_mask=maybe", "true or false"},
+           {"camera_model=fish", "one of: pinhole"},
+           {"exposure_min_bright=9 exposure_max_bright=8",
+            "at most exposure_max_bright"},
+           {"camera_model=pinhole fov_mask=true", "needs a wide-angle"},
+           {"camera_model=equidistant p1=0.1", R"("p1" is "0.1")"},
+           {"camera_model=opencv-fisheye", R"("fx" is unset)"},
+           {"camera_model=orthographic fov=190", "to 180"},
+           {"camera_model=kannala-brandt k0=-9", "focal length"},
+           {"k1=0.1 lens_circle_multiplier=1", "beside OpenCV's"},
+           {"lens_k=-10 lens_circle_multiplier=2", "cannot be inverted"},
+           // r - r^3 / 3 turns back at r = 1, which is 45 degrees.
+           {"k1=-0.33333", "stops growing 45.0 degrees"},
+           {"p1=0.2", "cannot be inverted"},
+           {"camera_model=opencv-fisheye fx=300 k1=-0.2", "set fov_mask"},
+           {"camera_model=orthographic cx=9000 image_size_y=8", "no pixel"},
+       }) {
+    const absl::Status status = Configure(text).status();
+    EXPECT_EQ(status.code(), absl::StatusCode::kInvalidArgument) << text;
+    EXPECT_NE(status.message().find(expected), std::string::npos) << status;
+  }
+}
+
+TEST(LensTest, WideAngleModelsFollowTheirFormulas) {
+  // Radii at 60 degrees for a focal length of 100 pixels.
+  for (const auto& [model, radius_px] :
+       {std::pair{"perspective", 173.205},
+        {"stereographic", 115.470},
+        {"equidistant", 104.720},
+        {"equisolid", 100.0},
+        {"orthographic", 86.603},
+        {"kannala-brandt k0=0.1 k1=0.01 k2=0 k3=0", 117.463}}) {
+    const std::string text =
+        absl::StrCat("image_size_x=80 image_size_y=60 camera_model=", model);
+    EXPECT_NEAR(LensOf(text + " focal_length=100")->Project(RightOfAxis(60))->x,
+                40 + radius_px, 1e-3)
+        << model;
+    // The fov is vertical.
+    EXPECT_NEAR(LensOf(text + " fov=90")->Project({0, 1, 1})->y, 60, 1e-9)
+        << model;
+    EXPECT_NEAR(LensOf(text + " perspective=true")->Project({1, 0, 2})->x, 55,
+                1e-9)
+        << model;
+  }
+}
+
+TEST(LensTest, DistortionIsOpenCvs) {
+  // At (0.3, 0.4): r^2 = 0.25 and the radial gain is 1.025 / 1.05.
+  const Vec2 pixel = LensOf(
+                         "image_size_x=80 image_size_y=60 fx=100 fy=200 cx=30 "
+                         "cy=20 k1=0.1 k4=0.2 p1=0.01 p2=0.02")
+                         ->Project({0.3, 0.4, 1})
+                         .value();
+  EXPECT_NEAR(pixel.x, 30.5 + 100 * (0.3 * 1.025 / 1.05 + 0.0024 + 0.0086),
+              1e-9);
+  EXPECT_NEAR(pixel.y, 20.5 + 200 * (0.4 * 1.025 / 1.05 + 0.0057 + 0.0048),
+              1e-9);
+}
+
+TEST(LensTest, PanoramaLooksRightInItsMiddle) {
+  const std::string text =
+      "image_size_x=360 image_size_y=180 equirectangular=true";
+  EXPECT_NEAR(LensOf(text)->Project({1, 0, 0})->x, 180, 1e-9);
+  EXPECT_NEAR(LensOf(text)->Project({0, -1, 1})->x, 90, 1e-9);
+  EXPECT_NEAR(LensOf(text)->Project({0, -1, 1})->y, 45, 1e-9);
+  EXPECT_NEAR(Configure(text)->intrinsics.cx, 89.5, 1e-9);
+  EXPECT_NEAR(LensOf(text + " longitude_offset=-90")->Project({0, 0, 1})->x,
+              180, 1e-9);
+}
+
+TEST(LensTest, CarlasDistortionKeepsTheCornersAndBendsTheRest) {
+  const auto corner = [](const std::string& text) {
+    return LensOf("image_size_x=80 image_size_y=60 " + text)
+        ->Project({1, 0.75, 1})
+        .value();
+  };
+  const auto halfway_px = [](const std::string& text) {
+    return LensOf("image_size_x=80 image_size_y=60 " + text)
+        ->Project({0.5, 0, 1})
+        ->x;
+  };
+  for (const char* text : {"lens_circle_multiplier=10",
+                           "lens_circle_multiplier=2 lens_k=3 lens_kcube=-1"}) {
+    EXPECT_LT(glm::distance(corner(text), Vec2(80, 60)), 1e-9);
+  }
+  EXPECT_NEAR(halfway_px("lens_k=-5"), 60, 1e-9);
+  EXPECT_GT(halfway_px("lens_circle_multiplier=2"), 61);
+  EXPECT_GT(halfway_px("lens_circle_multiplier=4"),
+            halfway_px("lens_circle_multiplier=2"));
+  EXPECT_LT(halfway_px("lens_circle_multiplier=2 lens_k=1"), 59.5);
+  EXPECT_GT(halfway_px("lens_circle_multiplier=2 lens_k=0 lens_kcube=-1"), 61);
+}
+
+TEST(LensTest, MaskCutsAtTheFov) {
+  const auto lens = LensOf(
+      "image_size_x=80 image_size_y=60 camera_model=equidistant fov=190 "
+      "fov_mask=true");
+  EXPECT_TRUE(lens->Project(RightOfAxis(94)));
+  EXPECT_FALSE(lens->Project(RightOfAxis(96)));
+  EXPECT_NE(lens->sources().At(69, 30), Lens::kNoSource);
+  EXPECT_EQ(lens->sources().At(70, 30), Lens::kNoSource);
+  // A mask also saves a calibration that turns back, at 74 degrees.
+  EXPECT_TRUE(
+      Configure("image_size_x=80 image_size_y=60 camera_model=opencv-fisheye "
+                "fx=30 k1=-0.2 fov=140 fov_mask=true")
+          .ok());
+}
+
+TEST(LensTest, FisheyeRasterizesLittleMoreThanItsPixels) {
+  double pixels = 0;
+  const auto lens = LensOf("camera_model=equidistant fov=190");
+  for (const LensFace& face : lens->faces())
+    pixels += face.pinhole.width * face.pinhole.height;
+  EXPECT_LT(pixels, 1.75 * 800 * 600);
+  EXPECT_EQ(
+      LensOf("image_size_x=80 image_size_y=60 camera_model=equidistant fov=60")
+          ->faces()
+          .size(),
+      1U);
+}
+
+TEST(LensTest, CacheKeepsRecentLensesOnly) {
+  const auto make = [](int i) {
+    return LensOf(absl::StrCat("image_size_x=8 image_size_y=8 k1=", 0.001 * i));
+  };
+  const std::weak_ptr<const Lens> first = make(1);
+  EXPECT_EQ(make(1), first.lock());
+  for (int i = 2; i < 100; ++i) make(i);
+  EXPECT_TRUE(first.expired());
+}
+
+// The worst distance, in pixels, between a pixel and where its ray lands, in
+// the image or in the face pixel that it is read from.
+double WorstRoundTripPx(const Lens& lens) {
+  double worst_px = 0;
+  Plane<float> rows(lens.width(), 3);
+  const PointRow row{rows.Row(0), rows.Row(1), rows.Row(2)};
+  for (int y = 0; y < lens.height(); ++y) {
+    lens.UnprojectRow(0, y, lens.width(), row);
+    lens.ProjectRow(lens.width(), row);
+    for (int x = 0; x < lens.width(); ++x) {
+      const Vec2 pixel(x + 0.5, y + 0.5);
+      const std::optional<Vec3> ray = lens.Unproject(pixel);
+      const int32_t source =
+          lens.sources().empty() ? y << 14 | x : lens.sources().At(x, y);
+      if (ray.has_value() == (source == Lens::kNoSource)) return 1e9;
+      if (!ray) continue;
+      const LensFace& face = lens.faces()[source >> 28];
+      const Vec3 in_face = face.optical_to_face * *ray;
+      const Vec2 face_px =
+          face.pinhole.ToPixel(Vec2(in_face) / std::max(in_face.z, 0.0));
+      const Vec2 size_px(face.pinhole.width, face.pinhole.height);
+      const Vec2 off_px =
+          glm::max(glm::abs(face_px - 0.5 -
+                            Vec2(source & 0x3fff, source >> 14 & 0x3fff)) -
+                       0.5,
+                   glm::abs(face_px - size_px / 2.0) - size_px / 2.0 + 0.5);
+      worst_px =
+          std::max({worst_px, off_px.x, off_px.y,
+                    glm::distance(lens.Project(*ray).value_or(Vec2(-9)), pixel),
+                    glm::distance(Vec2(row.x[x], row.y[x]), pixel)});
+    }
+  }
+  return worst_px;
+}
+
+TEST(LensTest, RaysReturnToTheirPixelsOnEverySimdTarget) {
+  OnEverySimdTarget([] {
+    for (const std::string text : kLenses) {
+      EXPECT_LT(WorstRoundTripPx(
+                    *LensOf(text + " image_size_x=203 image_size_y=150")),
+                0.002)
+          << text;
+    }
+  });
+}
+
+TEST(LensTest, ProjectRowGivesFiniteZerosForWhatItCannotSee) {
+  for (const char* text : {"fov=90", "k1=0.1", "camera_model=orthographic"}) {
+    float x[kRowAlignment] = {0, 1, 0}, y[kRowAlignment] = {},
+          z[kRowAlignment] = {-1, -0.1F, 0};
+    LensOf(absl::StrCat(text, " image_size_x=8 image_size_y=8"))
+        ->ProjectRow(3, {x, y, z});
+    for (int i = 0; i < 3; ++i)
+      EXPECT_EQ(Vec3f(x[i], y[i], z[i]), Vec3f(0)) << text;
+  }
+}
+
+TEST(LensTest, AnyCalibrationIsRefusedOrInvertible) {
+  EXPECT_TRUE(rc::check([](uint64_t seed, bool fisheye) {
+    Random random(seed);
+    std::string text = absl::StrCat("image_size_x=", 1 + random.Below(40),
+                                    " image_size_y=", 1 + random.Below(30));
+    const auto add = [&](const char* name, double low, double high) {
+      absl::StrAppend(&text, " ", name, "=", random.Uniform(low, high));
+    };
+    for (const char* name : {"fx", "fy"}) add(name, 8, 60);
+    for (const char* name : {"cx", "cy"}) add(name, -5, 30);
+    for (const char* name : {"k1", "k2", "k3", "k4"}) add(name, -0.05, 0.1);
+    if (fisheye) {
+      text += " camera_model=opencv-fisheye";
+    } else {
+      for (const char* name : {"p1", "p2", "k5", "k6"}) add(name, -0.02, 0.02);
+    }
+    const absl::StatusOr<CameraSetup> setup = Configure(text);
+    RC_PRE(setup.ok());
+    RC_ASSERT(WorstRoundTripPx(*setup->camera.lens) < 0.01);
+  }));
+}
+
+}  // namespace
+}  // namespace roadlens::render
