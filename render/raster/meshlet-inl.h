@@ -27,7 +27,7 @@ class MeshletDrawer {
                 const Rect& tile)
       : projection_(projection),
         tile_(tile),
-        stride_(job.samples[0].nearness.stride()),
+        stride_(PaddedWidth(job.view.pinhole.width)),
         target_count_(job.samples.size()) {
     const Pinhole& image = job.view.pinhole;
     origin_px_ = Vec2f(tile.x0, tile.y0) + 0.5F -
@@ -35,13 +35,16 @@ class MeshletDrawer {
     for (size_t i = 0; i < target_count_; ++i) {
       const auto [x, y] = kSampleOffsets[i];
       SamplePlanes& planes = job.samples[i];
-      targets_[i] = {&planes.nearness.At(tile.x0, tile.y0),
-                     // Never written if orthographic, but still offset.
-                     kOrthographic
-                         ? reinterpret_cast<int32_t*>(planes.nearness.Row(0))
-                         : &planes.ids.At(tile.x0, tile.y0),
-                     {x, y},
-                     origin_px_ + Vec2f(x, y) / static_cast<float>(kSubpixels)};
+      // Unwanted depths go to memory that the next tile reuses from the cache.
+      if (planes.nearness.empty()) scratch_[i] = {image.width, kMaxTileHeight};
+      targets_[i] = {
+          planes.nearness.empty() ? scratch_[i].Row(0)
+                                  : &planes.nearness.At(tile.x0, tile.y0),
+          // Never written if orthographic, but still offset.
+          kOrthographic ? reinterpret_cast<int32_t*>(planes.nearness.Row(0))
+                        : &planes.ids.At(tile.x0, tile.y0),
+          {x, y},
+          origin_px_ + Vec2f(x, y) / static_cast<float>(kSubpixels)};
       spread_ = std::max({spread_, std::abs(x), std::abs(y)});
     }
   }
@@ -328,6 +331,7 @@ class MeshletDrawer {
   int stride_;
   size_t target_count_;
   std::array<TileTarget, kMaxSamples> targets_;
+  std::array<Plane<float>, kMaxSamples> scratch_;
   Vec2f origin_px_;  // The first pixel's centre, from the middle of the image.
   int spread_ = 0;   // How far samples lie from the centre, in subpixels.
 

@@ -23,7 +23,8 @@ inline constexpr std::array<std::array<int, 2>, kMaxSamples> kSampleOffsets = {
 // What is nearest at one sample position of every pixel.
 struct SamplePlanes {
   // One over the depth at which the sample's ray meets the plane of the
-  // unsnapped triangle; in an orthographic view, minus the depth.
+  // unsnapped triangle; in an orthographic view, minus the depth. It may be
+  // left empty if it is not wanted.
   Plane<float> nearness;
   Plane<int32_t> ids;
 };

@@ -44,7 +44,7 @@ class TileDrawer {
   TileDrawer(const RasterJob& job, const Rect& tile)
       : job_(job),
         tile_(tile),
-        stride_(job.samples[0].nearness.stride()),
+        stride_(PaddedWidth(job.view.pinhole.width)),
         projection_(job.view),
         meshlets_(job, projection_, tile) {
     const Vec2f half_px = Vec2f(tile.width(), tile.height()) / 2.0F;

@@ -10,8 +10,7 @@ namespace {
 
 std::vector<SamplePlanes> MakeSamples(int width, int height, int count) {
   std::vector<SamplePlanes> samples(count);
-  for (SamplePlanes& planes : samples)
-    planes = {{width, height}, {width, height}};
+  for (SamplePlanes& planes : samples) planes.ids = {width, height};
   return samples;
 }
 
@@ -29,6 +28,7 @@ Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
     : lens_(lens),
       pose_(pose),
       samples_(MakeSamples(lens.width(), lens.height(), sample_count)) {
+  samples_[0].nearness = {lens.width(), lens.height()};
   std::vector<View> views;
   int32_t slot_count = kFirstDrawSlot;
   for (const LensFace& face : lens.faces()) {

@@ -132,8 +132,9 @@ void MeshBuilder::AppendMeshlets(const Part& part, Mesh& mesh) {
 Mesh MeshBuilder::Build() && {
   Mesh mesh;
   // Opaque parts go first, to hide what they can before any alpha test.
-  std::ranges::stable_partition(
-      parts_, [](const Part& part) { return !part.material->cutout; });
+  std::stable_partition(parts_.begin(), parts_.end(), [](const Part& part) {
+    return !part.material->cutout;
+  });
   for (const Part& part : parts_) AppendMeshlets(part, mesh);
   mesh.triangle_count = static_cast<int>(mesh.triangles.size());
 

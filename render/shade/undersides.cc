@@ -32,7 +32,7 @@ std::vector<Underside> FindUndersides(const Visibility& visibility) {
       vehicles.push_back(object);
   }
   std::ranges::sort(vehicles, {}, &SceneObject::id);
-  vehicles.erase(std::ranges::unique(vehicles).begin(), vehicles.end());
+  vehicles.erase(std::unique(vehicles.begin(), vehicles.end()), vehicles.end());
 
   std::vector<Underside> undersides;
   for (const SceneObject* vehicle : vehicles) {
