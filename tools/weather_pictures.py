@@ -20,10 +20,10 @@ REFERENCE_WIDTH = 320
 
 # Each is a preset, its overrides, and the sun's azimuth less the camera's yaw.
 _WEATHERS: dict[str, tuple[str, dict[str, float], float]] = {
-    "clear-noon": ("ClearNoon", {}, 125),
+    "clear-noon": ("ClearNoon", {}, 162),
     "wet-sunset": ("WetSunset", {"sun_altitude_angle": 9}, -9),
     "rain": ("HardRainNoon", {}, 0),
-    "fog": ("ClearSunset", {"fog_density": 50, "sun_altitude_angle": 22}, 55),
+    "fog": ("ClearSunset", {"fog_density": 45, "sun_altitude_angle": 24}, 20),
     "night": ("WetNight", {}, 0),
 }
 _SPAWN_POINT = 0
