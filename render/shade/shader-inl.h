@@ -32,6 +32,7 @@ class Shader {
         quality_(quality),
         lights_(std::move(lights)),
         eye_m_(visibility.pose().position_m),
+        pixel_rad_(static_cast<float>(1 / visibility.lens().focal_px())),
         surfaces_(visibility, environment, quality != Quality::kFast),
         materials_(quality),
         water_(environment.wetness, eye_m_, visibility.lens().focal_px()),
@@ -86,6 +87,36 @@ class Shader {
     }
   }
 
+  HWY_INLINE F SmoothSunShare(const Samples& samples, F3 lift, F level,
+                              M facing) {
+    // At a grazing angle a pixel is many texels long, and one read would break
+    // a pole's shadow into dashes. Two are a quarter of it to either side.
+    const F incidence = -Dot(samples.ray, samples.face_normal);
+    const F spread =
+        hn::IfThenElseZero(facing, Saturate(2.0F - 10.0F * incidence) *
+                                       (1.0F - samples.casts_shadow));
+    const F3 aside_m =
+        (samples.ray + samples.face_normal * incidence) *
+        (0.25F * pixel_rad_ * spread * samples.range_m / Max(incidence, 0.02F));
+    const F3 point_m = samples.ray * samples.range_m;
+    const F finer = hn::Floor(level);
+    F share = Splat(0);
+    const auto blend_in = [&](F3 at_m, F at_level, F weight) HWY_ATTR {
+      const M lanes = hn::And(facing, weight > 0);
+      if (!Any(lanes)) return;
+      share = Lerp(share,
+                   shadows_.Read<ShadowFilter::kSmooth>(
+                       at_m, lift, RoundToInt(at_level), lanes),
+                   weight);
+    };
+    blend_in(point_m - aside_m, finer, Splat(1));
+    blend_in(point_m + aside_m, finer,
+             hn::IfThenElseZero(spread > 0, Splat(0.5F)));
+    // Levels cross-fade, so that no line follows the camera.
+    blend_in(point_m, finer + 1.0F, Saturate((level - finer - 0.8F) * 5.0F));
+    return share;
+  }
+
   HWY_NOINLINE HWY_FLATTEN void FindSunShares(std::span<const Samples> batch,
                                               F* shares) {
     const F3 sun = Splat(Vec3f(environment_.sun.direction));
@@ -102,24 +133,10 @@ class Shader {
       const F3 lift = Select(leaf, sun * 1.5F, samples.face_normal) *
                       (2.2F * samples.casts_shadow);
       const F level = shadows_.LevelAt(samples.range_m);
-      const F finer = hn::Floor(level);
-      if (quality_ == Quality::kFast) {
-        share = shadows_.Read<ShadowFilter::kBilinear>(
-            point_m, lift, RoundToInt(finer), facing);
-      } else {
-        // Levels cross-fade, so that no line follows the camera.
-        F weight = Splat(1);
-        M lanes = facing;
-        for (int coarser = 0; coarser < 2 && Any(lanes); ++coarser) {
-          share = Lerp(
-              share,
-              shadows_.Read<ShadowFilter::kSmooth>(
-                  point_m, lift, RoundToInt(finer) + SplatInt(coarser), lanes),
-              weight);
-          weight = Saturate((level - finer - 0.8F) * 5.0F);
-          lanes = hn::And(facing, weight > 0);
-        }
-      }
+      share = quality_ == Quality::kFast
+                  ? shadows_.Read<ShadowFilter::kBilinear>(
+                        point_m, lift, RoundToInt(hn::Floor(level)), facing)
+                  : SmoothSunShare(samples, lift, level, facing);
       share = hn::IfThenElseZero(facing, share);
     }
   }
@@ -159,7 +176,9 @@ class Shader {
   }
 
   HWY_INLINE F3 SkyLightNits(Samples& samples, const Brdf& brdf) const {
-    const F3 ambient = AmbientNits(sky_, samples.normal) * samples.sky_share;
+    // A leaf also passes on the light that falls on its back.
+    const F3 ambient = AmbientNits(sky_, samples.normal) *
+                       (samples.sky_share + 2.0F * samples.translucency);
     F3 sheen = brdf.sheen();
     if (quality_ != Quality::kFast) {
       samples.mirror = sheen.y * samples.water * samples.sky_share;
@@ -255,6 +274,7 @@ class Shader {
   Quality quality_;
   TileLights lights_;
   Vec3 eye_m_;
+  float pixel_rad_;
   SurfaceReader surfaces_;
   MaterialReader materials_;
   Water water_;

@@ -44,7 +44,7 @@ struct Sky {
 Sky MakeSky(const Weather& weather, const Sun& sun, double time_s);
 
 inline constexpr float kCloudHeightM = 1500;
-inline constexpr float kCloudPeriodM = 16384;
+inline constexpr float kCloudPeriodM = 10240;
 
 // Red is noise with evenly spread values, so that a threshold at t covers 1 - t
 // of the sky or the road. Green and blue are the slopes of red along u and v,
