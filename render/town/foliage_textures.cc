@@ -75,7 +75,8 @@ void DrawSpray(int twigs, int leaves_per_twig, float leaf_size,
     const auto reach = static_cast<float>(
         std::sqrt(1 - static_cast<double>(twig) / twigs) * (0.48 - leaf_size));
     const Vec2f end = 0.5F + reach * Heading(angle_rad);
-    const Vec2f root = end - 0.17F * Heading(angle_rad + random.Uniform(-0.8, 0.8));
+    const Vec2f root =
+        end - 0.17F * Heading(angle_rad + random.Uniform(-0.8, 0.8));
     canvas.Leaf(glm::mix(root, Vec2f(0.5F), 0.3F), end, 0.003F,
                 {0.04F, 0.03F, 0.02F});
     for (int leaf = 0; leaf < leaves_per_twig; ++leaf) {

@@ -11,8 +11,6 @@
 namespace roadlens::render {
 namespace {
 
-
-
 struct Species {
   PlantSize size;
   Foliage foliage;
@@ -53,9 +51,8 @@ struct Crown {
   // `bulge` tilts the normal, to round off one clump.
   Vertex Leaf(const Vec3& at_m, const Vec3& bulge, Vec2f uv) const {
     const Vec3 out = (at_m - center_m) / radii_m;
-    const double openness =
-        std::clamp(0.2 + 0.68 * glm::length(out) + 0.2 * out.z + 0.2 * bulge.z,
-                   0.25, 1.0);
+    const double openness = std::clamp(
+        0.2 + 0.68 * glm::length(out) + 0.2 * out.z + 0.2 * bulge.z, 0.25, 1.0);
     return {at_m, Vec3f(glm::normalize(out + bulge + Vec3(0, 0, 0.45))), uv,
             Vec3f(static_cast<float>(openness))};
   }
@@ -116,12 +113,14 @@ void DrawBroadleaf(const Shapes& bark, const Shapes& leaves,
   for (int i = 0; i < species.clumps; ++i) {
     const Vec3 out = OnSphere(i, species.clumps, turn_rad);
     // Most clumps make a lumpy shell, and the rest fill it.
-    const double shell = 0.86 + 0.14 * std::sin(glm::dot(out, lobes) + turn_rad);
+    const double shell =
+        0.86 + 0.14 * std::sin(glm::dot(out, lobes) + turn_rad);
     const Vec3 at_m =
-        crown.center_m + (crown.radii_m - 0.85 * clump_m) * out *
-                             (i % 4 == 1 ? 0.45 : shell * random.Uniform(0.85, 1.1));
-    const Shapes clump =
-        leaves.Colored(Vec3(random.Uniform(0.85, 1), 1, 1) * random.Uniform(0.7, 1));
+        crown.center_m +
+        (crown.radii_m - 0.85 * clump_m) * out *
+            (i % 4 == 1 ? 0.45 : shell * random.Uniform(0.85, 1.1));
+    const Shapes clump = leaves.Colored(Vec3(random.Uniform(0.85, 1), 1, 1) *
+                                        random.Uniform(0.7, 1));
     const Vec3 facing = glm::normalize(out + 0.55 * Jitter(random));
     const Vec3 u = glm::normalize(glm::cross(facing, Jitter(random)));
     const Vec3 v = glm::cross(facing, u);
@@ -129,7 +128,8 @@ void DrawBroadleaf(const Shapes& bark, const Shapes& leaves,
     crown.Card(clump, at_m + 0.2 * size_m * facing, u * size_m, v * size_m);
     crown.Card(clump, at_m, facing * size_m, u * size_m);
     if (level > 0) continue;
-    if (i % 2 == 0) crown.Card(clump, at_m, v * size_m * 0.85, facing * size_m * 0.85);
+    if (i % 2 == 0)
+      crown.Card(clump, at_m, v * size_m * 0.85, facing * size_m * 0.85);
     if (species.girth_m == 0 || i % 3 != 0) continue;
     const Vec3 fork_m(0, 0, std::max(0.85 * trunk_m, at_m.z - radius_m * 1.2));
     bark.Pipe({{fork_m, 0.45 * species.girth_m},
@@ -167,14 +167,15 @@ void DrawConifer(const Shapes& bark, const Shapes& leaves,
   }
 }
 
-void DrawPlant(const Shapes& frame, Plant plant, uint64_t seed, int level, const Palette& palette) {
+void DrawPlant(const Shapes& frame, Plant plant, uint64_t seed, int level,
+               const Palette& palette) {
   const Species& species = SpeciesOf(plant);
   const Foliage foliage =
       level == 2 && plant != Plant::kSpruce ? Foliage::kFine : species.foliage;
   (plant == Plant::kSpruce ? DrawConifer : DrawBroadleaf)(
       frame.With(palette.bark, species.bark),
-      frame.With(palette.foliage[static_cast<int>(foliage)]), species,
-      level, Random(seed));
+      frame.With(palette.foliage[static_cast<int>(foliage)]), species, level,
+      Random(seed));
 }
 
 }  // namespace
@@ -202,7 +203,7 @@ Model MakeGrove(uint64_t seed, const Palette& palette) {
       const Plant plant =
           random.Chance(conifers) ? Plant::kSpruce : Plant::kOak;
       const Vec3 scale(random.Uniform(0.95, 1.4));
-      
+
       DrawPlant(frame.At(UprightPose(at_m, out)).Scaled(scale), plant,
                 random.Bits(), level + 1, palette);
     }

@@ -74,11 +74,11 @@ std::vector<std::array<int, 3>> Triangulate(const Polygon& polygon) {
     at %= ring.size();
     const std::array<int, 3> ear = {ring[(at + ring.size() - 1) % ring.size()],
                                     ring[at], ring[(at + 1) % ring.size()]};
-    const Vec2 a = polygon[ear[0]];
-    const Vec2 b = polygon[ear[1]];
-    const Vec2 c = polygon[ear[2]];
+    const Vec2& a = polygon[ear[0]];
+    const Vec2& b = polygon[ear[1]];
+    const Vec2& c = polygon[ear[2]];
     const auto inside = [&](int corner) {
-      const Vec2 p = polygon[corner];
+      const Vec2& p = polygon[corner];
       return p != a && p != b && p != c && Cross(b - a, p - a) >= 0 &&
              Cross(c - b, p - b) >= 0 && Cross(a - c, p - c) >= 0;
     };

@@ -57,13 +57,17 @@ double Stray(const Station& from, const Station& middle, const Station& to,
     const double twist_m =
         std::abs(first[0].z - first[1].z - last[0].z + last[1].z) / 4;
     // On a bank, a miss to one side is also a miss in height.
-    const Vec3 across_m = middle.edges_m[band][kLeft] - middle.edges_m[band][kRight];
+    const Vec3 across_m =
+        middle.edges_m[band][kLeft] - middle.edges_m[band][kRight];
     const Vec2 bank = Vec2(across_m) * across_m.z /
                       std::max(glm::dot(Vec2(across_m), Vec2(across_m)), 0.25);
-    for (const Side side : kSides) { const Vec3 miss_m =
+    for (const Side side : kSides) {
+      const Vec3 miss_m =
           glm::mix(first[side], last[side], share) - middle.edges_m[band][side];
       distance_m2 = std::max(distance_m2, glm::dot(miss_m, miss_m));
-      height_m = std::max(height_m, std::abs(miss_m.z - glm::dot(bank, Vec2(miss_m))) + twist_m * 4 * share * (1 - share));
+      height_m =
+          std::max(height_m, std::abs(miss_m.z - glm::dot(bank, Vec2(miss_m))) +
+                                 twist_m * 4 * share * (1 - share));
     }
   }
   return std::max(std::sqrt(distance_m2) / tolerance.distance_m,

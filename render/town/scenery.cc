@@ -69,7 +69,7 @@ void Scenery::AddBuilding(const Model* model, Facade facade, const Pose& pose,
   Instance& building = Add(model, Tag::kBuilding, pose, scale);
   const bool painted =
       facade == Facade::kPlaster || facade == Facade::kShuttered;
-  const Vec3f paint = kPlasterTints[random.Below(kPlasterTints.size())];
+  const Vec3f& paint = kPlasterTints[random.Below(kPlasterTints.size())];
   building.tints[kMainTint] = glm::mix(Vec3f(1), paint, painted ? 1 : 0.35F) *
                               static_cast<float>(random.Uniform(0.75, 1));
   building.tints[kAccentTint] = kAccentTints[random.Below(kAccentTints.size())];

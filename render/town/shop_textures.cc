@@ -114,7 +114,7 @@ TexturePtr ShopSignTexture(int size) {
     const int sign = cell.y * kSignCells.x + cell.x;
     const Vec2f point = (at - Vec2f(cell) - 0.5F) * kBoard;
     // Pairs of rows share a paint, so that mipmaps mix fewer colours.
-    const Vec3f board = kPaints[(cell.y / 2 + 3 * cell.x) % kPaints.size()];
+    const Vec3f& board = kPaints[(cell.y / 2 + 3 * cell.x) % kPaints.size()];
     if (std::abs(point.y) > 0.7F ||
         std::abs(point.x) > TextWidth(kTrades[sign]) / 2 + 0.2F) {
       return Vec4f(board, 1);
