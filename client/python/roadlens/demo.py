@@ -19,6 +19,7 @@ _TAKES = 4  # Frames saved for each view, of which the one with the most traffic
 # The CityScapes colours of people, cars, trucks and buses.
 _TRAFFIC = {(220, 20, 60), (255, 0, 0), (0, 0, 142), (0, 0, 70), (0, 60, 100)}
 _GUTTER_PX = 4
+_PARKED = 0.35
 
 
 def _drive(flags: Sequence[str], ticks: int) -> None:
@@ -59,7 +60,7 @@ def run(client: Client, opendrive: Path, out: Path, *, ticks: int, seed: int, we
     """Writes a few views of the drive to `out`, and returns the path of their sheet."""
     # This gives a bad map or weather a one-line error, and the drive finds its town built.
     town = client.load_map(opendrive)
-    with client.create_world(town, seed=seed) as world:
+    with client.create_world(town, seed=seed, parked_vehicle_density=_PARKED) as world:
         world.update(0, 0, weather=weather)
     print(
         f"{opendrive.name}: {len(town.junctions)} junctions, {len(town.signals)} signals, "
@@ -70,7 +71,13 @@ def run(client: Client, opendrive: Path, out: Path, *, ticks: int, seed: int, we
     try:
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as saved:
-            flags = {"server": client.address, "map": opendrive, "out": saved, "ticks": ticks}
+            flags = {
+                "server": client.address,
+                "map": opendrive,
+                "out": saved,
+                "ticks": ticks,
+                "parked": _PARKED,
+            }
             flags |= {
                 "save_every": math.ceil(ticks / (_VIEWS * _TAKES)),
                 "seed": seed,
