@@ -43,7 +43,8 @@ class Map {
   // Encloses every lane, to its edges.
   const Box& bounds_m() const { return bounds_m_; }
   // On the surface of driving lanes wide enough for a car, facing along them,
-  // and outside junctions where the map allows. Empty if there are none.
+  // and outside junctions where the map allows. Empty if there are none. The
+  // first usually has a traffic light ahead.
   const std::vector<Transform>& spawn_points() const { return spawn_points_; }
 
   // Returns NotFound, naming the part that the map lacks.

@@ -47,6 +47,37 @@ bool AddLane(const Road& road, int section_index, const Lane& lane,
   return true;
 }
 
+bool Approaches(const Transform& point, const Signal& light) {
+  const Vec3 offset_m = light.foot_m - point.location_m;
+  const double distance_m = glm::length(offset_m);
+  if (distance_m < 18 || distance_m > 50 || std::abs(offset_m.z) > 3)
+    return false;
+  const auto ahead = [&](double yaw_deg) {
+    return std::abs(std::remainder(yaw_deg - point.yaw_deg, 360)) < 20;
+  };
+  return ahead(RadToDeg(std::atan2(offset_m.y, offset_m.x))) &&
+         ahead(light.facing_yaw_deg + 180);
+}
+
+// The first point is everyone's first view, so make it one of a traffic light.
+bool LeadWithALight(const Network& network, BuildLedger& ledger,
+                    std::vector<Transform>& points) {
+  constexpr int kMaxLights = 16;
+  int lights = 0;
+  for (const Signal& signal : network.signals) {
+    if (signal.kind != SignalKind::kTrafficLight) continue;
+    if (++lights > kMaxLights) break;
+    if (!ledger.Charge(&BuildWork::steps, points.size())) return false;
+    const auto found = std::ranges::find_if(
+        points,
+        [&](const Transform& point) { return Approaches(point, signal); });
+    if (found == points.end()) continue;
+    std::rotate(points.begin(), found, found + 1);
+    break;
+  }
+  return true;
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<Transform>> FindSpawnPoints(const Network& network,
@@ -66,6 +97,7 @@ absl::StatusOr<std::vector<Transform>> FindSpawnPoints(const Network& network,
     }
     if (!points.empty()) break;
   }
+  if (!LeadWithALight(network, ledger, points)) return ledger.status();
   return points;
 }
 

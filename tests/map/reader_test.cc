@@ -379,6 +379,16 @@ TEST(SignalTest, ASignOnALaneMovesRightInFifthsOfItsWidth) {
   EXPECT_TRUE(Near(map->signals()[2].position_m, {50, 2.5, 0}));
 }
 
+TEST(SignalTest, TheFirstSpawnPointApproachesALight) {
+  const auto map = Load(RoadXml{
+      .more =
+          "<signals>" +
+          SignalXml(
+              R"(id="1" s="30" t="6" zOffset="3" type="1000001" orientation="-")") +
+          "</signals>"});
+  EXPECT_TRUE(Near(map->spawn_points().at(0).location_m, {62.5, -2, 0}));
+}
+
 TEST(ObjectTest, RepeatsAndOutlinesAreInTheWorldFrame) {
   const auto map =
       Load(RoadXml{.elevation = Poly("elevation", 0, 3), .more = R"(<objects>
