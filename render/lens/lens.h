@@ -76,8 +76,8 @@ class Lens {
   // pixel inside its face. There are at most eight.
   virtual std::span<const LensFace> faces() const = 0;
   // For each output pixel, the face pixel that its ray passes through, as
-  // face << 28 | y << 14 | x. Empty for an undistorted pinhole, whose one face
-  // is the image itself.
+  // face << 28 | y << 14 | x. The padding is kNoSource. Empty for an
+  // undistorted pinhole, whose one face is the image itself.
   virtual const Plane<int32_t>& sources() const = 0;
   // For each pixel of a face, how many output pixels have it as their source.
   // Empty if sources() is.

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "core/status.h"
+#include "render/image/prefetch.h"
 #include "render/lens/faces.h"
 #include "render/lens/lens_map.h"
 #include "render/lens/pinhole_lens.h"
@@ -38,9 +39,14 @@ class TableLens final : public Lens {
   }
 
   void UnprojectRow(int x, int y, int count, PointRow rays) const override {
-    std::copy_n(&tables_.ray_x.At(x, y), PaddedWidth(count), rays.x);
-    std::copy_n(&tables_.ray_y.At(x, y), PaddedWidth(count), rays.y);
-    std::copy_n(&tables_.ray_z.At(x, y), PaddedWidth(count), rays.z);
+    const auto copy = [&](const Plane<float>& from, float* to) {
+      // Callers go down a tile, in rows too short for the hardware to follow.
+      PrefetchRow(from, {x, y, x + count, height()}, y + 2);
+      std::copy_n(&from.At(x, y), PaddedWidth(count), to);
+    };
+    copy(tables_.ray_x, rays.x);
+    copy(tables_.ray_y, rays.y);
+    copy(tables_.ray_z, rays.z);
   }
   void ProjectRow(int count, PointRow points) const override {
     ProjectRowThrough(map_, count, points);

@@ -127,8 +127,7 @@ Projection::Projection(const View& view)
                  (view.orthographic ? shift_px : Vec3(0)));
 }
 
-DrawList CollectDraws(std::span<const Scene* const> scenes, const View& view,
-                      int32_t first_slot) {
+DrawList CollectDraws(std::span<const Scene* const> scenes, const View& view) {
   const Projection projection(view);
   const BoxProjector projector(view, projection);
   std::vector<Draw> draws;
@@ -159,7 +158,7 @@ DrawList CollectDraws(std::span<const Scene* const> scenes, const View& view,
                        .y1 = static_cast<int16_t>(pixels.y1)});
     });
   }
-  DrawList list{projection.anchor_m, FrontToBack(draws), first_slot};
+  DrawList list{projection.anchor_m, FrontToBack(draws)};
   for (Draw& draw : list.draws) {
     draw.first_slot = list.slot_count;
     list.slot_count += static_cast<int32_t>(draw.mesh->meshlets.size());

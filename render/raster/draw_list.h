@@ -65,9 +65,8 @@ struct DrawList {
   int32_t slot_count = 0;
 };
 
-// Slots are numbered from `first_slot` up to DrawList::slot_count.
-DrawList CollectDraws(std::span<const Scene* const> scenes, const View& view,
-                      int32_t first_slot = 0);
+// Slots are numbered from 0 up to DrawList::slot_count.
+DrawList CollectDraws(std::span<const Scene* const> scenes, const View& view);
 
 // The mipmap level whose texels decide a cut-out meshlet's coverage.
 int CutoutLevel(const Draw& draw, const Meshlet& meshlet);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "render/image/prefetch.h"
 
@@ -12,7 +13,7 @@
 #include <hwy/highway.h>
 
 #include "render/image/lanes-inl.h"
-#include "render/image/simd-inl.h"
+#include "render/lens/point_row-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
@@ -50,34 +51,83 @@ RayPlane MakeRayPlane(const Visibility& visibility, const Mat3f& to_optical,
           .most = 1 / std::clamp(glm::length(closest) / slack, kNearM, kFarM)};
 }
 
-void CopyIds(const Lens& lens, std::span<const std::vector<SamplePlanes>> faces,
-             const Rect& tile, std::span<SamplePlanes> output) {
-  const I coordinate = SplatInt((1 << 14) - 1);
+HWY_INLINE I Fetch(const Plane<int32_t>& from, I column, I row, M lanes,
+                   I others) {
+  const I at =
+      Select(lanes, row * SplatInt(from.stride()) + column, SplatInt(0));
+  return Select(lanes, Gather(from.Row(0), at), others);
+}
+
+// Calls visit(face, lanes) for the faces behind a vector of sources.
+template <typename Visit>
+HWY_INLINE void ForEachFace(I source, Visit visit) {
+  ForEachKey(hn::ShiftRight<28>(source),
+             Less(SplatInt(Lens::kNoSource), source), visit);
+}
+
+void CopyCenters(const Lens& lens,
+                 std::span<const std::vector<SamplePlanes>> faces,
+                 const Rect& tile, SamplePlanes& output) {
+  const Plane<int32_t>& sources = lens.sources();
+  constexpr int kCoordinate = (1 << 14) - 1;
   for (int y = tile.y0; y < tile.y1; ++y) {
-    PrefetchRow(lens.sources(), tile, y + 4);
-    PrefetchRow(output[0].nearness, tile, y);
-    for (const SamplePlanes& planes : output)
-      PrefetchRow(planes.ids, tile, y + 4);
+    PrefetchRow(sources, tile, y + 8);
+    PrefetchRow(output.nearness, tile, y);
+    PrefetchRow(output.ids, tile, y + 4);
     for (int x = tile.x0; x < PaddedWidth(tile.x1); x += kLanes) {
-      const I source = Load(&lens.sources().At(x, y));
-      const M seen =
-          hn::AndNot(Less(source, SplatInt(0)),
-                     Less(LaneIndex() + SplatInt(x), SplatInt(tile.x1)));
-      for (size_t sample = 0; sample < output.size(); ++sample) {
-        I ids = SplatInt(kOutsideLensId);
-        ForEachKey(
-            hn::ShiftRight<28>(source), seen, [&](int face, M lanes) HWY_ATTR {
-              const Plane<int32_t>& from = faces[face][sample].ids;
-              const I at = (hn::ShiftRight<14>(source) & coordinate) *
-                               SplatInt(from.stride()) +
-                           (source & coordinate);
-              ids = Select(lanes,
-                           Gather(from.Row(0), Select(lanes, at, SplatInt(0))),
-                           ids);
-            });
-        Store(ids, &output[sample].ids.At(x, y));
+      // Gathers wander across a face's rows, which the hardware cannot foresee.
+      const int32_t ahead = sources.At(x, std::min(y + 4, tile.y1 - 1));
+      if (ahead != Lens::kNoSource) {
+        hwy::Prefetch(&faces[ahead >> 28][0].ids.At(ahead & kCoordinate,
+                                                    ahead >> 14 & kCoordinate));
       }
+      const I source = Load(&sources.At(x, y));
+      I ids = SplatInt(kOutsideLensId);
+      ForEachFace(source, [&](int face, M lanes) HWY_ATTR {
+        ids = Fetch(faces[face][0].ids, source & SplatInt(kCoordinate),
+                    hn::ShiftRight<14>(source) & SplatInt(kCoordinate), lanes,
+                    ids);
+      });
+      Store(ids, &output.ids.At(x, y));
     }
+  }
+}
+
+// Each further sample comes from the face pixel where that sample is nearest to
+// the ray. This centres them on the ray rather than on its face pixel, without
+// which edges would be jagged. Faces have a margin for it.
+void CopySamples(const Lens& lens,
+                 std::span<const std::vector<SamplePlanes>> faces,
+                 const Rect& tile, int y, PointRow rays,
+                 std::span<SamplePlanes> output) {
+  int last_face = -1;
+  Mat3f to_face;
+  for (size_t sample = 1; sample < output.size(); ++sample)
+    PrefetchRow(output[sample].ids, tile, y + 2);
+  for (int x = tile.x0; x < PaddedWidth(tile.x1); x += kLanes) {
+    for (SamplePlanes& planes : output.subspan(1))
+      Store(SplatInt(kOutsideLensId), &planes.ids.At(x, y));
+    ForEachFace(
+        Load(&lens.sources().At(x, y)), [&](int face, M lanes) HWY_ATTR {
+          if (std::exchange(last_face, face) != face) {
+            const auto& [rotation, pinhole] = lens.faces()[face];
+            to_face = Mat3(pinhole.fx, 0, 0, 0, pinhole.fy, 0, pinhole.cx - 0.5,
+                           pinhole.cy - 0.5, 1) *
+                      rotation;
+          }
+          const F3 point = to_face * Load(rays, x - tile.x0);
+          const F column = point.x / point.z;
+          const F row = point.y / point.z;
+          for (size_t sample = 1; sample < output.size(); ++sample) {
+            const Vec2f offset =
+                Vec2f(kSampleOffsets[sample][0], kSampleOffsets[sample][1]) /
+                float{1 << kSubpixelBits};
+            int32_t* ids = &output[sample].ids.At(x, y);
+            Store(Fetch(faces[face][sample].ids, RoundToInt(column - offset.x),
+                        RoundToInt(row - offset.y), lanes, Load(ids)),
+                  ids);
+          }
+        });
   }
 }
 
@@ -87,18 +137,19 @@ HWY_FLATTEN void ResolveLensTile(
     const Visibility& visibility,
     std::span<const std::vector<SamplePlanes>> faces, const Rect& tile,
     std::span<SamplePlanes> output) {
-  CopyIds(visibility.lens(), faces, tile, output);
+  CopyCenters(visibility.lens(), faces, tile, output[0]);
   const Mat3f to_optical(WorldToOptical(visibility.pose()));
   std::array<RayPlane, 256> cache;
   alignas(64) std::array<std::array<float, kResolveTileWidth>, 3> rays;
+  const PointRow ray_row{rays[0].data(), rays[1].data(), rays[2].data()};
   for (int y = tile.y0; y < tile.y1; ++y) {
-    visibility.lens().UnprojectRow(
-        tile.x0, y, tile.width(),
-        {rays[0].data(), rays[1].data(), rays[2].data()});
+    visibility.lens().UnprojectRow(tile.x0, y, tile.width(), ray_row);
+    if (output.size() > 1)
+      CopySamples(visibility.lens(), faces, tile, y, ray_row, output);
     const int32_t* ids = &output[0].ids.At(tile.x0, y);
     float* row = &output[0].nearness.At(tile.x0, y);
     for (int i = 0; i < PaddedWidth(tile.width()); i += kLanes) {
-      const F3 ray{Load(&rays[0][i]), Load(&rays[1][i]), Load(&rays[2][i])};
+      const F3 ray = Load(ray_row, i);
       F nearness = Splat(0);
       ForEachKey(Load(ids + i), AllLanes(), [&](int32_t id, M lanes) HWY_ATTR {
         RayPlane& entry = cache[static_cast<uint32_t>(id) * 0x9e3779b1U >> 24];

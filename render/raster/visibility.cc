@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/jobs.h"
 #include "core/parallel.h"
 #include "render/raster/lens_resolve.h"
 
@@ -29,12 +30,17 @@ Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
       pose_(pose),
       samples_(MakeSamples(lens.width(), lens.height(), sample_count)) {
   samples_[0].nearness = {lens.width(), lens.height()};
-  std::vector<View> views;
+  const int face_count = static_cast<int>(lens.faces().size());
+  std::vector<View> views(face_count);
+  std::vector<DrawList> lists(face_count);
+  ParallelFor(face_count, [&](int face) {
+    views[face] = FaceView(lens, lens.faces()[face], pose);
+    lists[face] = CollectDraws(scenes, views[face]);
+  });
   int32_t slot_count = kFirstDrawSlot;
-  for (const LensFace& face : lens.faces()) {
-    DrawList list = CollectDraws(
-        scenes, views.emplace_back(FaceView(lens, face, pose)), slot_count);
-    slot_count = list.slot_count;
+  for (DrawList& list : lists) {
+    for (Draw& draw : list.draws) draw.first_slot += slot_count;
+    slot_count += list.slot_count;
     eye_from_anchor_m_ = Vec3f(pose.position_m - list.anchor_m);
     if (draws_.empty()) {
       draws_ = std::move(list.draws);
@@ -54,12 +60,12 @@ Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
     return;
   }
 
-  for (size_t face = 0; face < views.size(); ++face) {
+  faces_.resize(face_count);
+  ParallelJobs(face_count, [&](int face) {
     const Pinhole& size = views[face].pinhole;
-    Rasterize(job(face, faces_.emplace_back(MakeSamples(size.width, size.height,
-                                                        sample_count))),
-              [](const Rect&) {});
-  }
+    faces_[face] = MakeSamples(size.width, size.height, sample_count);
+    Rasterize(job(face, faces_[face]), [](const Rect&) {});
+  });
   const TileGrid grid{lens.width(), lens.height(), kResolveTileWidth,
                       kResolveTileHeight};
   ParallelFor(grid.count(), [&](int index) {

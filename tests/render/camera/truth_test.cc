@@ -264,6 +264,30 @@ TEST(ImagesTest, RoadHasItsHeightAndNormalThroughEveryLens) {
   }
 }
 
+TEST(ImagesTest, ColorSamplesPlaceAnEdgeWithinAPixelThroughAFisheye) {
+  const Scene road(Road());
+  const Scene* scenes[] = {&road};
+  const Camera camera =
+      CameraAt({{0, 0, 0.3}, 20, 0, 4}, "camera_model=equidistant fov=190");
+  const Visibility seen(scenes, *camera.lens, camera.pose, kMaxSamples,
+                        [](const Visibility&, const Rect&) {});
+  const Vec3 up = WorldToOptical(camera.pose) * Vec3(0, 0, 1);
+  // A column's sky, counted in samples, ends at the horizon. Samples that
+  // stayed with their face pixel would scatter it over a pixel: an RMS of 0.29
+  // or more.
+  double squares = 0;
+  for (int x = 40; x < 160; ++x) {
+    double sky_px = 0;
+    for (int sample = 0; sample < kMaxSamples; ++sample) {
+      for (int y = 0; y < kHeight; ++y)
+        sky_px += IsSurface(seen.ids(sample).At(x, y)) ? 0 : 1.0 / kMaxSamples;
+    }
+    const Vec3 ray = *camera.lens->Unproject({x + 0.5, sky_px});
+    squares += std::pow(glm::dot(ray, up) * camera.lens->focal_px(), 2);
+  }
+  EXPECT_LT(std::sqrt(squares / 120), 0.17);
+}
+
 TEST(FlowTest, CarriesPointsToTheirPreviousPixelsThroughEveryLens) {
   // At map coordinates where a float steps by half a metre.
   const Vec3 origin_m(6e5, 5e6, 0);
