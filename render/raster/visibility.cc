@@ -25,7 +25,8 @@ View FaceView(const Lens& lens, const LensFace& face, const Pose& pose) {
 }
 
 Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
-                       const Pose& pose, int sample_count, TileCallback on_tile)
+                       const Pose& pose, int sample_count, TileCallback on_tile,
+                       bool keeps_face_depths)
     : lens_(lens),
       pose_(pose),
       samples_(MakeSamples(lens.width(), lens.height(), sample_count)) {
@@ -64,6 +65,7 @@ Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
   ParallelJobs(face_count, [&](int face) {
     const Pinhole& size = views[face].pinhole;
     faces_[face] = MakeSamples(size.width, size.height, sample_count);
+    if (keeps_face_depths) faces_[face][0].nearness = {size.width, size.height};
     Rasterize(job(face, faces_[face]), [](const Rect&) {});
   });
   const TileGrid grid{lens.width(), lens.height(), kResolveTileWidth,

@@ -32,7 +32,8 @@ class Visibility {
   // Rasterizes the first `sample_count` of kSampleOffsets. The scenes and the
   // lens must outlive it.
   Visibility(std::span<const Scene* const> scenes, const Lens& lens,
-             const Pose& pose, int sample_count, TileCallback on_tile);
+             const Pose& pose, int sample_count, TileCallback on_tile,
+             bool keeps_face_depths = false);
 
   const Lens& lens() const { return lens_; }
   const Pose& pose() const { return pose_; }
@@ -47,6 +48,7 @@ class Visibility {
   // else along the ray. 1 / kFarM where there is no surface.
   const Plane<float>& nearness() const { return samples_[0].nearness; }
   // The pixel centres of one of the lens's faces, as they were rasterized.
+  // Unless is_pinhole(), their nearness needs `keeps_face_depths`.
   const SamplePlanes& face_samples(size_t face) const {
     return is_pinhole() ? samples_[0] : faces_[face][0];
   }

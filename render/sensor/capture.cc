@@ -82,7 +82,8 @@ ShotInfo Frame::Render(const Camera& camera, const ShotBuffers& buffers) const {
         WriteLabels(seen, tile, labels);
         if (!instances.empty()) counter.AddTile(tile);
         if (!buffers.normals.empty()) WriteNormals(seen, tile, buffers.normals);
-      });
+      },
+      /*keeps_face_depths=*/buffers.boxes);
   ShotInfo info;
   const std::vector<Sighting> sightings = counter.Finish();
   if (buffers.boxes)
