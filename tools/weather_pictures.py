@@ -26,7 +26,7 @@ _WEATHERS: dict[str, tuple[str, dict[str, float], float]] = {
     "fog": ("ClearSunset", {"fog_density": 45, "sun_altitude_angle": 24}, 20),
     "night": ("WetNight", {}, 0),
 }
-_SPAWN_POINT = 0
+SPAWN_POINT = 0
 # A blueprint, metres ahead, and lanes to the left of the camera's.
 _VEHICLES = (
     ("vehicle.tesla.model3", 11, 0, (150, 20, 24)),
@@ -38,7 +38,7 @@ _VEHICLES = (
 _WALKERS_AHEAD_M = (8, 14, 15, 27)
 
 
-def _actors(town: rl.Map, start: rl.Waypoints) -> list[rl.Actor]:
+def street_actors(town: rl.Map, start: rl.Waypoints) -> list[rl.Actor]:
     actors: list[rl.Actor] = []
     for blueprint, ahead_m, lanes_left, color in _VEHICLES:
         place = town.step_waypoints(start, "next", ahead_m).select(0)
@@ -67,8 +67,8 @@ def _actors(town: rl.Map, start: rl.Waypoints) -> list[rl.Actor]:
 def photographs(client: rl.Client, width: int) -> Iterator[tuple[str, npt.NDArray[np.uint8]]]:
     """Yields each weather's name and its picture, at 16:9."""
     town = client.load_map(rl.DEMO_TOWN)
-    start = town.certified_waypoints(town.spawn_points[_SPAWN_POINT].location)
-    actors = _actors(town, start)
+    start = town.certified_waypoints(town.spawn_points[SPAWN_POINT].location)
+    actors = street_actors(town, start)
     at = start.transform()
     camera = rl.Camera(
         rl.Transform(x=at.x, y=at.y, z=at.z + 1.6, yaw=at.yaw, pitch=2),
