@@ -33,7 +33,7 @@ _VEHICLES = (
     ("vehicle.nissan.patrol", 9, 1, (225, 225, 220)),
     ("vehicle.audi.a2", 22, 1, (30, 70, 140)),
     ("vehicle.mercedes.sprinter", 26, 0, (230, 230, 230)),
-    ("vehicle.yamaha.yzf", 33, 1, (20, 20, 20)),
+    ("vehicle.yamaha.yzf", 16, 1, (20, 20, 20)),
 )
 _WALKERS_AHEAD_M = (8, 14, 15, 27)
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -50,6 +51,53 @@ RayPlane MakeRayPlane(const Visibility& visibility, const Mat3f& to_optical,
           .least = 1 / std::min(far_m * slack, kFarM),
           .most = 1 / std::clamp(glm::length(closest) / slack, kNearM, kFarM)};
 }
+
+// The plane under each column of a tile's current row. Most pixels show the
+// same triangle as the one above, so a row has few to change and no branch to
+// guess.
+class ColumnPlanes {
+ public:
+  explicit ColumnPlanes(const Visibility& visibility)
+      : visibility_(visibility),
+        to_optical_(WorldToOptical(visibility.pose())) {
+    ids_.fill(-1);
+  }
+
+  void Update(const int32_t* ids, int count) {
+    for (int first = 0; first < count; first += 64) {
+      uint64_t changed = 0;
+      for (int i = first; i < std::min(first + 64, count); i += kLanes) {
+        changed |= uint64_t{Bits(hn::Not(Equal(Load(ids + i), Load(&ids_[i]))))}
+                   << (i - first);
+        Store(Load(ids + i), &ids_[i]);
+      }
+      for (; changed != 0; changed &= changed - 1) {
+        const int i = first + std::countr_zero(changed);
+        RayPlane& entry =
+            cache_[static_cast<uint32_t>(ids[i]) * 0x9e3779b1U >> 24];
+        if (entry.id != ids[i])
+          entry = MakeRayPlane(visibility_, to_optical_, ids[i]);
+        x_[i] = entry.plane.x;
+        y_[i] = entry.plane.y;
+        z_[i] = entry.plane.z;
+        least_[i] = entry.least;
+        most_[i] = entry.most;
+      }
+    }
+  }
+
+  HWY_INLINE F Nearness(F3 ray, int i) const {
+    const F nearness = Dot(ray, F3{Load(&x_[i]), Load(&y_[i]), Load(&z_[i])});
+    return hn::Min(hn::Max(nearness, Load(&least_[i])), Load(&most_[i]));
+  }
+
+ private:
+  const Visibility& visibility_;
+  Mat3f to_optical_;
+  std::array<RayPlane, 256> cache_;
+  alignas(64) std::array<int32_t, kResolveTileWidth> ids_;
+  std::array<float, kResolveTileWidth> x_, y_, z_, least_, most_;
+};
 
 HWY_INLINE I Fetch(const Plane<int32_t>& from, I column, I row, M lanes,
                    I others) {
@@ -138,28 +186,18 @@ HWY_FLATTEN void ResolveLensTile(
     std::span<const std::vector<SamplePlanes>> faces, const Rect& tile,
     std::span<SamplePlanes> output) {
   CopyCenters(visibility.lens(), faces, tile, output[0]);
-  const Mat3f to_optical(WorldToOptical(visibility.pose()));
-  std::array<RayPlane, 256> cache;
+  ColumnPlanes planes(visibility);
   alignas(64) std::array<std::array<float, kResolveTileWidth>, 3> rays;
   const PointRow ray_row{rays[0].data(), rays[1].data(), rays[2].data()};
   for (int y = tile.y0; y < tile.y1; ++y) {
     visibility.lens().UnprojectRow(tile.x0, y, tile.width(), ray_row);
     if (output.size() > 1)
       CopySamples(visibility.lens(), faces, tile, y, ray_row, output);
-    const int32_t* ids = &output[0].ids.At(tile.x0, y);
+    const int count = PaddedWidth(tile.width());
+    planes.Update(&output[0].ids.At(tile.x0, y), count);
     float* row = &output[0].nearness.At(tile.x0, y);
-    for (int i = 0; i < PaddedWidth(tile.width()); i += kLanes) {
-      const F3 ray = Load(ray_row, i);
-      F nearness = Splat(0);
-      ForEachKey(Load(ids + i), AllLanes(), [&](int32_t id, M lanes) HWY_ATTR {
-        RayPlane& entry = cache[static_cast<uint32_t>(id) * 0x9e3779b1U >> 24];
-        if (entry.id != id) entry = MakeRayPlane(visibility, to_optical, id);
-        nearness =
-            Select(lanes, Clamp(Dot(ray, entry.plane), entry.least, entry.most),
-                   nearness);
-      });
-      Store(nearness, row + i);
-    }
+    for (int i = 0; i < count; i += kLanes)
+      Store(planes.Nearness(Load(ray_row, i), i), row + i);
   }
 }
 
