@@ -38,7 +38,7 @@ Bounds LitBounds(const Lamp& lamp) {
 double StreetLevelM(const std::vector<Instance>& instances) {
   Bounds roads_m;
   for (const Instance& instance : instances) {
-    if (instance.object_id != 0 || instance.model->levels.empty()) continue;
+    if (instance.model->levels.empty()) continue;
     const Mesh& mesh = instance.model->levels[0].mesh;
     if (std::ranges::find(mesh.materials, Tag::kRoad, &Material::tag) ==
         mesh.materials.end())
