@@ -180,15 +180,15 @@ std::string NameOf(const map::Object& object) {
 void PaintByName(const map::Object& object, const std::string& name,
                  Painter& painter) {
   std::vector<Vec3> points_m = OutlineOf(object);
-  if (points_m.empty()) return;
+  if (points_m.size() < 2) return;
   const bool chevron = StrContains(name, "chevron");
   if (chevron || StrContains(name, "hatch")) {
-    const Mat3 axes = ToPose(object.transform).rotation;
+    const Vec2 side = Direction(points_m[1] - points_m[0]);
     if (!chevron) painter.color = map::MarkColor::kYellow;
-    painter.Stripes(points_m, Direction(axes[0] + axes[1]),
+    painter.Stripes(points_m, Direction(side + RightOf(side)),
                     chevron ? 0.35 : 0.14, 2);
     if (!chevron)
-      painter.Stripes(points_m, Direction(axes[0] - axes[1]), 0.14, 2);
+      painter.Stripes(points_m, Direction(side - RightOf(side)), 0.14, 2);
     points_m.push_back(points_m.front());
   } else if (object.type == "roadmark" &&
              (object.outlines.empty() || object.outlines.front().closed)) {

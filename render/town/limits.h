@@ -18,7 +18,6 @@ struct TownWork {
   int64_t objects = 0;
   int64_t object_detail = 0;
   int64_t patches = 0;
-  int64_t overlaps = 0;
   int64_t ground_cells = 0;
 
   static constexpr Resource<TownWork> kResources[] = {
@@ -28,7 +27,6 @@ struct TownWork {
       {&TownWork::objects, "town_objects"},
       {&TownWork::object_detail, "town_object_detail"},
       {&TownWork::patches, "town_patches"},
-      {&TownWork::overlaps, "town_overlaps"},
       {&TownWork::ground_cells, "town_ground_cells"}};
 };
 
@@ -38,7 +36,6 @@ inline constexpr TownWork kTownLimits = {.road_m = 300'000,
                                          .objects = 100'000,
                                          .object_detail = 2'000'000,
                                          .patches = 1'500'000,
-                                         .overlaps = 500'000'000,
                                          .ground_cells = 400'000};
 
 using TownLedger = Ledger<TownWork>;

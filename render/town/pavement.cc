@@ -13,6 +13,11 @@ namespace {
 // A span's vertices must stay within MeshBuilder's reach of its chunk.
 constexpr double kMaxSpanRadiusM = 150;
 
+// Queries cost as much as the patches that share their cell, so this keeps the
+// work in step with the map. CARLA's towns have 25 to 75 for each patch.
+constexpr int64_t kOverlapsPerPatch = 200;
+constexpr int64_t kFreeOverlaps = 3'000'000;
+
 // How far along a ray it enters a triangle; infinite if it misses.
 double Entry(const Patch& patch, int half, Vec2 from_m, Vec2 direction) {
   const std::array<Vec2, 3> corners_m = {
@@ -94,11 +99,18 @@ absl::Status Pavement::Add(const RoadLayout& layout, int span, int pavings,
           Patch{{a, b, c, d}, low_m, high_m, span, bands[band].paving});
       // A large patch costs more, for the many cells that it fills.
       const Vec2 cells = patch.bounds_m().extent() / PlanGrid::kCellM;
-      if (!Charge(ledger, &TownWork::patches, std::floor(cells.x * cells.y)) ||
-          !ledger.Charge(&TownWork::overlaps, grid_.Add(patch.bounds_m()))) {
+      if (!Charge(ledger, &TownWork::patches, std::floor(cells.x * cells.y))) {
         return ledger.status();
       }
+      overlaps_ += grid_.Add(patch.bounds_m());
     }
+  }
+  if (overlaps_ > kFreeOverlaps + kOverlapsPerPatch * std::ssize(patches_)) {
+    return absl::ResourceExhaustedError(
+        absl::StrFormat("too many roads lie on top of each other for a town, "
+                        "at road %s, s = %g",
+                        Quoted(layout.StretchOf(layout.spans[span]).road->id),
+                        stations.front().s_m));
   }
   return absl::OkStatus();
 }

@@ -102,6 +102,7 @@ class Pavement {
 
   std::vector<Patch> patches_;
   PlanGrid grid_;
+  int64_t overlaps_ = 0;  // Pairs of patches that share a cell.
 };
 
 }  // namespace roadlens::render

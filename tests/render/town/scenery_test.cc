@@ -223,6 +223,8 @@ TEST(LimitsTest, ATinyFileCannotAskForAHugeTown) {
                   absl::StatusCode::kResourceExhausted, words);
   };
   refusal({.length_m = 400'000}, "town_road_m");
+  refusal({.length_m = 20'000, .shape = R"(<arc curvature="0.05"/>)"},
+          "on top of each other");
   refusal(
       {.center_marks = R"(<roadMark sOffset="0" type="solid" width="90"/>)"},
       "a mark is 90 m wide");
