@@ -157,18 +157,20 @@ class Tracer {
     const F3 seen{Gather(image_.r.Row(0), landing.index),
                   Gather(image_.g.Row(0), landing.index),
                   Gather(image_.b.Row(0), landing.index)};
-    // What stands in front of the water cannot be what it reflects.
+    // What stands in front of the water cannot be what it reflects, and
+    // more often hides a wall than the sky.
     const M behind = Gather(visibility_.nearness().Row(0), landing.index) *
                          Depth(ray.from_m) <
                      1.15F;
-    const F trust = hn::IfThenElseZero(
-        behind, Saturate(landing.inside_px * (12 / (last_px_.y + 1))));
+    const F trust = Saturate(landing.inside_px * (12 / (last_px_.y + 1)));
     // A lamp's own glint is already shaded, and would smear into a row of dots.
     const F brightest = hn::Max(seen.x, hn::Max(seen.y, seen.z));
     const F dimming =
         Min(25 * environment_.typical_nits / (brightest + 1e-6F), 1);
     return Lerp(SurroundingsNits(environment_.sky, to_world_ * ray.direction),
-                seen * dimming, trust);
+                Select(behind, seen * dimming,
+                       Splat(0.5F * environment_.sky.ground_nits)),
+                trust);
   }
 
   const HalfGeometry& geometry_;
