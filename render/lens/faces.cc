@@ -21,13 +21,13 @@ constexpr double kPlanePixelsPerPixel = 3;
 constexpr double kCubePixelsPerPixel = 1.7;
 
 // Front, back, right, left, down, up, and back again: a fisheye sees only its
-// corners, so its upper and lower halves are apart. Each keeps an image axis, so that faces
-// fit the image's rectangle closely.
+// corners, so its upper and lower halves are apart. Each keeps an image axis,
+// so that faces fit the image's rectangle closely.
 Mat3 CubeRotation(int face) {
   const Vec3 x(1, 0, 0), y(0, 1, 0), z(0, 0, 1);
-  const std::array<Mat3, kCubeFaces> axes = {Mat3(x, y, z),  Mat3(-x, y, -z),
-                                             Mat3(-z, y, x), Mat3(z, y, -x),
-                                             Mat3(x, -z, y), Mat3(x, z, -y), Mat3(-x, y, -z)};
+  const std::array<Mat3, kCubeFaces> axes = {
+      Mat3(x, y, z),  Mat3(-x, y, -z), Mat3(-z, y, x), Mat3(z, y, -x),
+      Mat3(x, -z, y), Mat3(x, z, -y),  Mat3(-x, y, -z)};
   return glm::transpose(axes[face]);
 }
 
@@ -162,6 +162,16 @@ Windows Plan(const LensMap& map, const LensTables& tables, bool cube) {
   return windows;
 }
 
+// Whether every ray is ahead, and within 85 degrees of the axis each way.
+bool FitsOnePlane(const Windows& windows) {
+  constexpr double kMaxTangent = 11.4;
+  const Vec2 reach = glm::max(-windows[0].low, windows[0].high);
+  return std::max(reach.x, reach.y) <= kMaxTangent &&
+         std::all_of(
+             windows.begin() + 1, windows.end(),
+             [](const Window& window) { return window.served_px == 0; });
+}
+
 Pinhole FitPinhole(const Window& window, double oversampling) {
   const Vec2 span = window.high - window.low;
   const Vec2 focal_px = glm::min(window.focal_px * oversampling,
@@ -218,7 +228,7 @@ LensTables MakeLensTables(const LensMap& map) {
   // Each further face walks the scene again, so one plane may be a little
   // bigger.
   const bool cube =
-      plane[1].served_px + plane[6].served_px > 0 || !(Pixels(plane) <= 1.3 * Pixels(windows));
+      !FitsOnePlane(plane) || Pixels(plane) > 1.3 * Pixels(windows);
   if (!cube) windows = plane;
 
   const double budget_px =

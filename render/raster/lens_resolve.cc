@@ -148,6 +148,10 @@ void CopySamples(const Lens& lens,
                  std::span<const std::vector<SamplePlanes>> faces,
                  const Rect& tile, int y, PointRow rays,
                  std::span<SamplePlanes> output) {
+  // On an extreme face, rounding could still step outside.
+  const auto index = [](F at, int count) HWY_ATTR {
+    return RoundToInt(Clamp(at, 0, static_cast<float>(count - 1)));
+  };
   int last_face = -1;
   Mat3f to_face;
   for (size_t sample = 1; sample < output.size(); ++sample)
@@ -171,8 +175,9 @@ void CopySamples(const Lens& lens,
                 Vec2f(kSampleOffsets[sample][0], kSampleOffsets[sample][1]) /
                 float{1 << kSubpixelBits};
             int32_t* ids = &output[sample].ids.At(x, y);
-            Store(Fetch(faces[face][sample].ids, RoundToInt(column - offset.x),
-                        RoundToInt(row - offset.y), lanes, Load(ids)),
+            const Plane<int32_t>& from = faces[face][sample].ids;
+            Store(Fetch(from, index(column - offset.x, from.width()),
+                        index(row - offset.y, from.height()), lanes, Load(ids)),
                   ids);
           }
         });

@@ -21,8 +21,10 @@ int FindRunEnds(const uint32_t* ids, int count, int32_t* ends) {
   int runs = 0;
   int x = 0;
   for (; x + kLanes < count; x += kLanes) {
-    unsigned differs = Bits(hn::Not(Equal(Load(values + x), Load(values + x + 1))));
-    for (; differs != 0; differs &= differs - 1) ends[runs++] = x + 1 + std::countr_zero(differs);
+    unsigned differs =
+        Bits(hn::Not(Equal(Load(values + x), Load(values + x + 1))));
+    for (; differs != 0; differs &= differs - 1)
+      ends[runs++] = x + 1 + std::countr_zero(differs);
   }
   for (; x + 1 < count; ++x) {
     ends[runs] = x + 1;

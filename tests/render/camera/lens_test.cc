@@ -240,6 +240,12 @@ TEST(LensTest, RaysReturnToTheirPixelsOnEverySimdTarget) {
   });
 }
 
+TEST(LensTest, ARayAtRightAnglesIsNotPutOnTheFrontPlane) {
+  EXPECT_LT(WorstRoundTripPx(
+                *LensOf("image_size_x=1 image_size_y=1 equirectangular=true")),
+            0.002);
+}
+
 TEST(LensTest, ProjectRowGivesFiniteZerosForWhatItCannotSee) {
   for (const char* text : {"fov=90", "k1=0.1", "camera_model=orthographic"}) {
     float x[kRowAlignment] = {0, 1, 0}, y[kRowAlignment] = {},
