@@ -77,8 +77,8 @@ void Linker::ListJunctions(std::span<const Node> nodes) {
       source_.Refuse(node, "id", "an id that no other junction has");
     }
 
-    network_.junctions.push_back({.id = std::string(id),
-                                  .name = std::string(Text(node, "name")),
+    network_.junctions.push_back({.id = String(node, "id"),
+                                  .name = String(node, "name"),
                                   .direct = Lower(node, "type") == "direct"});
   }
 }

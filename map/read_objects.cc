@@ -113,9 +113,9 @@ Object* ObjectReader::AddInstance(const Placement& at) {
   return &objects_.emplace_back(
       Object{.handle = handles_.Take(id),
              .id = id,
-             .name = std::string(Text(node_, "name")),
+             .name = String(node_, "name"),
              .type = Lower(node_, "type"),
-             .subtype = std::string(Text(node_, "subtype")),
+             .subtype = String(node_, "subtype"),
              .road = road_index_,
              .s_m = at.s_m,
              .t_m = at.t_m,

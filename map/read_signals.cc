@@ -120,7 +120,7 @@ Signal* SignalReader::Add(Node node, int road) {
   Signal& signal = network_.signals.emplace_back(
       Signal{.handle = handles_.Take(id),
              .id = id,
-             .name = std::string(Text(node, "name")),
+             .name = String(node, "name"),
              .road = road,
              .s_m = source_.RoadS(node, network_.roads[road]),
              .t_m = source_.Distance(node, "t"),
@@ -218,11 +218,11 @@ void SignalReader::Govern(Node node, int road_index, double s_m,
 void SignalReader::ReadSignal(Node node, int road) {
   Signal* signal = Add(node, road);
   if (signal == nullptr) return;
-  signal->type = std::string(Text(node, "type"));
-  signal->subtype = std::string(Text(node, "subtype"));
-  signal->country = std::string(Text(node, "country"));
-  signal->text = std::string(Text(node, "text"));
-  signal->unit = std::string(Text(node, "unit"));
+  signal->type = String(node, "type");
+  signal->subtype = String(node, "subtype");
+  signal->country = String(node, "country");
+  signal->text = String(node, "text");
+  signal->unit = String(node, "unit");
   if (!Text(node, "value").empty())
     signal->value = source_.Number(node, "value");
   signal->dynamic = Flag(node, "dynamic");
@@ -329,8 +329,8 @@ void SignalReader::ReadControllers(const Elements& elements) {
     if (!source_.Record()) return;
     ids.emplace(Text(node, "id"),
                 static_cast<int>(network_.controllers.size()));
-    Controller& controller = network_.controllers.emplace_back(Controller{
-        std::string(Text(node, "id")), std::string(Text(node, "name"))});
+    Controller& controller = network_.controllers.emplace_back(
+        Controller{String(node, "id"), String(node, "name")});
     for (const Node control : node.children("control")) {
       if (!source_.Record()) return;
       if (const std::vector<int>* signals = FindSignals(control, "signalId")) {

@@ -21,8 +21,8 @@ Header ReadHeader(Source& source, Node node) {
   }
   header.rev_major = node.attribute("revMajor").as_int(header.rev_major);
   header.rev_minor = node.attribute("revMinor").as_int(header.rev_minor);
-  header.name = std::string(Text(node, "name"));
-  header.vendor = std::string(Text(node, "vendor"));
+  header.name = String(node, "name");
+  header.vendor = String(node, "vendor");
   header.geo_reference =
       std::string(absl::StripAsciiWhitespace(node.child_value("geoReference")));
   if (const Node offset = node.child("offset")) {
@@ -96,8 +96,8 @@ std::vector<Structure> ReadStructures(Source& source, Node objects,
     const double s_m = source.RoadS(node, road);
     const double end_m =
         source.Distance(node, "s") + source.Distance(node, "length");
-    structures.push_back({std::string(Text(node, "id")), Lower(node, "type"),
-                          s_m, std::clamp(end_m, s_m, road.length_m)});
+    structures.push_back({String(node, "id"), Lower(node, "type"), s_m,
+                          std::clamp(end_m, s_m, road.length_m)});
   }
   source.Sort(structures, name);
   return structures;
@@ -105,9 +105,9 @@ std::vector<Structure> ReadStructures(Source& source, Node objects,
 
 Road ReadRoad(Source& source, Node node, int index, const Header& header,
               std::vector<LaneExit>& exits) {
-  Road road = {.id = std::string(Text(node, "id"))};
+  Road road = {.id = String(node, "id")};
   source.EnterRoad(road.id);
-  road.name = std::string(Text(node, "name"));
+  road.name = String(node, "name");
   road.left_hand_traffic = Lower(node, "rule") == "lht";
   ReadPlanView(source, node, header, road);
   ReadHeights(source, node, header, road);

@@ -198,6 +198,10 @@ absl::string_view Text(Node node, const char* field) {
   return bare ? text : absl::StripAsciiWhitespace(text);
 }
 
+std::string String(Node node, const char* field) {
+  return std::string(Text(node, field));
+}
+
 std::string Lower(Node node, const char* field) {
   return absl::AsciiStrToLower(Text(node, field));
 }

@@ -130,6 +130,7 @@ class Source {
 
 // An attribute without surrounding space; empty if it is missing.
 absl::string_view Text(Node node, const char* field);
+std::string String(Node node, const char* field);
 std::string Lower(Node node, const char* field);
 // Whether it is "true", "yes" or "1".
 bool Flag(Node node, const char* field);
