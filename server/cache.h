@@ -15,8 +15,8 @@
 namespace roadlens::server {
 
 // Immutable values that are costly to build, shared by key. A value stays while
-// anyone holds it. Of the others, each build keeps only the `idle_capacity`
-// most recently used. Thread-safe.
+// anyone holds it. Of the others, Trim and each build keep only the
+// `idle_capacity` most recently used. Thread-safe.
 template <class Key, class Value>
 class Cache {
  public:
@@ -47,6 +47,12 @@ class Cache {
     entry->last_use = ++uses_;
     evicted = Evict();
     return built;
+  }
+
+  void Trim() {
+    std::vector<Pointer> evicted;  // Freed after the lock is released.
+    const std::lock_guard lock(mutex_);
+    evicted = Evict();
   }
 
  private:

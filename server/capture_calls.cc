@@ -83,11 +83,34 @@ std::vector<LargeImage> TakeLargeImages(size_t max_message_bytes,
   return large;
 }
 
+// Leaves only an error, and what shows whether the tick was applied.
+void RefuseOversized(size_t max_message_bytes, v1::TickResult& result) {
+  const absl::Status status =
+      WithReason(absl::ResourceExhaustedError(absl::StrCat(
+                     "the result takes ", result.ByteSizeLong(),
+                     " bytes without its images, and max_message_bytes is ",
+                     max_message_bytes)),
+                 "LIMIT_EXCEEDED");
+  v1::TickResult refusal;
+  ToProto(status, *refusal.mutable_error());
+  if (result.has_acknowledgement()) {
+    refusal.mutable_acknowledgement()->set_frame(
+        result.acknowledgement().frame());
+    refusal.mutable_acknowledgement()->set_time_s(
+        result.acknowledgement().time_s());
+  }
+  result = std::move(refusal);
+}
+
 bool SendResult(v1::StreamResponse& response, size_t max_message_bytes,
                 TickStream::Send send) {
   v1::TickResult& result = *response.mutable_result();
   const std::vector<LargeImage> large =
       TakeLargeImages(max_message_bytes, result);
+  if (result.ByteSizeLong() + kFramingBytes > max_message_bytes) {
+    RefuseOversized(max_message_bytes, result);
+    return send(response);
+  }
   const size_t chunk_bytes = max_message_bytes - kFramingBytes;
   size_t chunk_count = 0;
   for (const LargeImage& image : large) {
@@ -152,6 +175,7 @@ absl::Status Render(Backend& backend, v1::Output output,
 TickStream::~TickStream() {
   // The client may have destroyed it already.
   if (owns_world_) backend_.worlds.Remove(world_id_).IgnoreError();
+  backend_.maps.Trim();
 }
 
 absl::Status TickStream::Open(const v1::OpenStream& open) {
@@ -161,12 +185,18 @@ absl::Status TickStream::Open(const v1::OpenStream& open) {
     return BadField("max_message_bytes", max_message_bytes_,
                     absl::StrCat("at least ", kMinMessageBytes));
   }
-  ASSIGN_OR_RETURN(rig_, Rig::Make(open.cameras(), open.create().checkpoint(),
-                                   backend_.workers));
   if (open.has_world_id()) {
     world_id_ = open.world_id();
-    return backend_.worlds.Find(world_id_).status();
+    ASSIGN_OR_RETURN(const auto world, backend_.worlds.Find(world_id_));
+    v1::Checkpoint restored;
+    restored.ParseFromString(world->camera_history());
+    ASSIGN_OR_RETURN(rig_,
+                     Rig::Make(open.cameras(), restored, backend_.workers));
+    world->set_camera_history("");
+    return absl::OkStatus();
   }
+  ASSIGN_OR_RETURN(rig_, Rig::Make(open.cameras(), open.create().checkpoint(),
+                                   backend_.workers));
   if (!open.has_create()) {
     return BadField("open.world", "unset", "world_id or create");
   }

@@ -38,6 +38,12 @@ class MapStore {
   absl::StatusOr<std::shared_ptr<const render::Stage>> Town(
       const LoadedMap& map, const render::TownSettings& settings);
 
+  // Frees the idle maps and towns that are over their limits.
+  void Trim() {
+    towns_.Trim();
+    maps_.Trim();
+  }
+
  private:
   const map::BuildWork ceiling_;
   Workers& workers_;

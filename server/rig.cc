@@ -9,6 +9,7 @@
 #include "core/parallel.h"
 #include "core/status.h"
 #include "core/world.h"
+#include "render/sensor/lens_attributes.h"
 #include "server/errors.h"
 #include "server/limits.h"
 #include "server/wire.h"
@@ -68,9 +69,40 @@ absl::StatusOr<Cadence> ReadHistory(
   return history;
 }
 
-absl::StatusOr<render::CameraSetup> ReadSetup(const v1::Camera& given) {
+std::vector<render::CameraAttribute> AttributesOf(const v1::Camera& given) {
+  std::vector<render::CameraAttribute> attributes;
+  for (const auto& [name, value] : given.attributes()) {
+    attributes.push_back({name, value});
+  }
+  // A map's order varies, and must not decide which error is reported.
+  std::ranges::sort(attributes, {}, &render::CameraAttribute::name);
+  return attributes;
+}
+
+// Comes before any lens builds its tables. Other faults are reported later.
+absl::Status CheckTotals(const RigCameras& cameras) {
+  RETURN_IF_ERROR(CheckSize("cameras", cameras.size(), kMaxCameras));
+  int64_t pixels = 0;
+  int64_t bytes = 0;
+  for (const v1::RigCamera& given : cameras) {
+    RETURN_IF_ERROR(CheckSize("attributes", given.camera().attributes_size(),
+                              kMaxCameraAttributes));
+    const auto attributes = AttributesOf(given.camera());
+    render::AttributeReader reader(attributes);
+    const render::Pinhole frame =
+        render::ReadLensAttributes(reader, 0).calibration.frame;
+    const int64_t area = int64_t{frame.width} * frame.height;
+    pixels += area;
+    bytes += area *
+             ReadOutputs(given.outputs()).value_or(Outputs()).MostPixelBytes();
+  }
   RETURN_IF_ERROR(
-      CheckSize("attributes", given.attributes_size(), kMaxCameraAttributes));
+      CheckSize("pixels (image_size_x times image_size_y, over all cameras)",
+                pixels, kMaxRequestPixels));
+  return CheckSize("bytes of images", bytes, kMaxImageBytes);
+}
+
+absl::StatusOr<render::CameraSetup> ReadSetup(const v1::Camera& given) {
   if (!v1::Quality_IsValid(given.quality())) {
     return BadField("quality", given.quality(), "FAST, STANDARD or HIGH");
   }
@@ -80,14 +112,8 @@ absl::StatusOr<render::CameraSetup> ReadSetup(const v1::Camera& given) {
     ASSIGN_OR_RETURN(previous_pose, ReadPose(given.previous_transform(),
                                              "previous_transform"));
   }
-  std::vector<render::CameraAttribute> attributes;
-  for (const auto& [name, value] : given.attributes()) {
-    attributes.push_back({name, value});
-  }
-  // A map's order varies, and must not decide which error is reported.
-  std::ranges::sort(attributes, {}, &render::CameraAttribute::name);
   ASSIGN_OR_RETURN(render::CameraSetup setup,
-                   render::ConfigureCamera(attributes));
+                   render::ConfigureCamera(AttributesOf(given)));
   setup.camera.pose = pose;
   setup.camera.previous_pose = previous_pose;
   if (given.quality() != v1::QUALITY_UNSPECIFIED) {
@@ -141,10 +167,8 @@ absl::StatusOr<Rig::Member> Rig::Read(const v1::RigCamera& given,
 absl::StatusOr<Rig> Rig::Make(const RigCameras& cameras,
                               const v1::Checkpoint& checkpoint,
                               Workers& workers) {
-  RETURN_IF_ERROR(CheckSize("cameras", cameras.size(), kMaxCameras));
+  RETURN_IF_ERROR(CheckTotals(cameras));
   Rig rig(workers);
-  int64_t pixels = 0;
-  int64_t bytes = 0;
   for (const v1::RigCamera& given : cameras) {
     if (std::ranges::count(rig.members_, given.name(), &Member::name) > 0) {
       return absl::InvalidArgumentError(absl::StrCat(
@@ -157,15 +181,6 @@ absl::StatusOr<Rig> Rig::Make(const RigCameras& cameras,
       return absl::OkStatus();
     });
     if (!status.ok()) return WithContext(CameraContext(given.name()), status);
-    const Member& added = rig.members_.back();
-    const int64_t area =
-        int64_t{added.setup.intrinsics.width} * added.setup.intrinsics.height;
-    pixels += area;
-    bytes += area * added.outputs.MostPixelBytes();
-    RETURN_IF_ERROR(
-        CheckSize("pixels (image_size_x times image_size_y, over all cameras)",
-                  pixels, kMaxRequestPixels));
-    RETURN_IF_ERROR(CheckSize("bytes of images", bytes, kMaxImageBytes));
   }
   return rig;
 }
@@ -190,9 +205,11 @@ void Rig::Fire(Member& member, const render::Frame& frame,
     camera.previous_pose = parent->previous_pose * camera.previous_pose;
     camera.is_new = parent->is_new;
   }
-  std::optional<Exposure> before =
-      member.history ? member.history->ExposureBefore(snapshot)
-                     : member.given_exposure;
+  std::optional<Exposure> before = member.given_exposure;
+  if (member.history && (member.has_fired || !before)) {
+    before = member.history->ExposureBefore(snapshot);
+  }
+  member.has_fired = true;
   // An exposure from the future belongs to a run before a reset.
   if (before && before->time_s > snapshot.time_s) before.reset();
   if (before) {

@@ -46,7 +46,8 @@ class Rig {
     uint32_t parent = 0;
     render::CameraSetup setup;  // Its poses are in the parent's frame.
     Outputs outputs;
-    std::optional<Exposure> given_exposure;  // Serves until it has a history.
+    std::optional<Exposure> given_exposure;  // Wins for its first shot.
+    bool has_fired = false;
     std::optional<Cadence> history;
   };
 

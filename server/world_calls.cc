@@ -181,6 +181,9 @@ absl::Status CreateWorld(Backend& backend,
       auto world,
       MakeWorld(backend, request.map_id(), request.town(),
                 request.has_checkpoint() ? &request.checkpoint() : nullptr));
+  v1::Checkpoint cameras;
+  *cameras.mutable_cameras() = request.checkpoint().cameras();
+  world->set_camera_history(cameras.SerializeAsString());
   ASSIGN_OR_RETURN(*response.mutable_world_id(),
                    backend.worlds.Add(std::move(world)));
   return absl::OkStatus();
@@ -189,7 +192,9 @@ absl::Status CreateWorld(Backend& backend,
 absl::Status DestroyWorld(Backend& backend,
                           const v1::DestroyWorldRequest& request,
                           v1::DestroyWorldResponse& /*response*/) {
-  return backend.worlds.Remove(request.world_id());
+  RETURN_IF_ERROR(backend.worlds.Remove(request.world_id()));
+  backend.maps.Trim();
+  return absl::OkStatus();
 }
 
 absl::Status Update(Backend& backend, const v1::UpdateRequest& request,

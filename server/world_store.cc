@@ -36,6 +36,16 @@ std::shared_ptr<const Snapshot> World::snapshot() const {
   return state_.snapshot;
 }
 
+std::string World::camera_history() const {
+  const std::lock_guard lock(mutex_);
+  return camera_history_;
+}
+
+void World::set_camera_history(std::string bytes) {
+  const std::lock_guard lock(mutex_);
+  camera_history_ = std::move(bytes);
+}
+
 absl::StatusOr<Advanced> World::Update(const Tick& tick) {
   const map::Map& map = *map_->map;
   std::unique_lock lock(mutex_);
@@ -52,6 +62,7 @@ absl::StatusOr<Advanced> World::Update(const Tick& tick) {
     next.state.snapshot = std::move(grounded);
   }
   state_ = next.state;
+  if (tick.reset) camera_history_.clear();
   lock.unlock();
   WarnOfBuriedActors(map, tick, *next.state.snapshot, next.notes);
   return next;

@@ -28,11 +28,16 @@ class World {
   // in core/world.h gives the rules.
   absl::StatusOr<Advanced> Update(const Tick& tick);
 
+  // What the checkpoint that made it said of cameras, for its first stream.
+  std::string camera_history() const;
+  void set_camera_history(std::string bytes);
+
  private:
   const std::shared_ptr<const LoadedMap> map_;
   const std::shared_ptr<const render::Stage> stage_;
   mutable std::mutex mutex_;
   WorldState state_;
+  std::string camera_history_;
 };
 
 // The worlds that clients can name. Thread-safe.

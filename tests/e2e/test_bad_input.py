@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import roadlens as rl
-from tests.e2e.scenes import BARE, SMALL, car, opendrive, refused, road
+from tests.e2e.scenes import BARE, SMALL, car, opendrive, refused, resident_mb, road
 
 CAMERA = rl.Camera(rl.Transform(x=10, y=2, z=2), **SMALL)
 
@@ -196,6 +196,13 @@ def test_a_request_over_a_limit_is_refused(world, flat):
         world.update(1, 0, [car(i + 1) for i in range(10_001)])
     with over("points"):
         flat.waypoints(np.zeros((2**21 + 1, 3)))
+
+
+def test_an_oversized_lens_is_refused_before_it_is_built(client, world):
+    before_mb = resident_mb(client.server_pid)
+    with refused("RESOURCE_EXHAUSTED", "pixels"):
+        world.render(rl.Camera(image_size_x=8192, image_size_y=8192, camera_model="equidistant"))
+    assert resident_mb(client.server_pid) - before_mb < 50
 
 
 def test_a_full_server_says_to_try_again():

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import roadlens as rl
-from tests.e2e.scenes import ROOT, SHARED_MAPS, needs_shared_maps
+from tests.e2e.scenes import ROOT, SHARED_MAPS, needs_shared_maps, opendrive, road
 
 
 def python_blocks(page):
@@ -97,3 +97,11 @@ def test_the_demo_fails_on_a_bad_map_with_one_line(tmp_path, text):
     done = run_python("-m", "roadlens", "demo", "bad.xodr", cwd=tmp_path)
     assert done.returncode == 1
     assert re.fullmatch(r"roadlens: .+\n", done.stderr)
+
+
+def test_the_demo_shows_a_map_with_no_driving_lane(tmp_path):
+    (tmp_path / "path.xodr").write_bytes(opendrive(road()).replace(b"driving", b"sidewalk"))
+    done = run_python("-m", "roadlens", "demo", "path.xodr", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    semantic = np.asarray(Image.open(tmp_path / "out" / "path_1_semantic.png"))
+    assert (semantic == (244, 35, 232)).all(axis=2).mean() > 0.1

@@ -149,6 +149,20 @@ def test_a_streams_world_goes_when_its_client_vanishes(channel, flat):
     requests.put(None)
 
 
+def test_a_result_too_large_for_the_client_is_an_error_and_the_stream_goes_on(channel, world):
+    actors = [{"id": i + 1, "blueprint": CAR} for i in range(1000)]
+    requests = [
+        service_pb2.StreamRequest(open={"world_id": world.id, "max_message_bytes": 65536}),
+        service_pb2.StreamRequest(tick={"frame": 1, "actors": actors, "return_checkpoint": True}),
+        service_pb2.StreamRequest(tick={"frame": 2}),
+    ]
+    _, large, small = SensorServiceStub(channel).StreamTicks(iter(requests))
+    assert large.ByteSize() < 65536 and large.result.acknowledgement.frame == 1
+    assert large.result.error.reason == common_pb2.Error.LIMIT_EXCEEDED
+    assert "max_message_bytes" in large.result.error.message
+    assert not small.result.HasField("error")
+
+
 def test_health_and_reflection_are_served(channel):
     for service in ("", SERVICE):
         reply = health_pb2_grpc.HealthStub(channel).Check(

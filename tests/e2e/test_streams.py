@@ -141,3 +141,38 @@ def test_destroying_a_world_ends_its_stream(world):
         world.close()
         with refused("NOT_FOUND", reason="WORLD_GONE"):
             stream.step(tick(1))
+
+
+@pytest.mark.parametrize("start_s", [100, 1000])
+def test_sensor_tick_is_steady_with_float32_times(world, start_s):
+    ticks = [rl.Tick(i, np.float32(start_s + i * 0.05)) for i in range(20)]
+    with world.stream({"a": rl.Camera(sensor_tick=0.1, **SMALL)}, "depth") as stream:
+        assert ["a" in result for result in stream.run(ticks)] == [True, False] * 10
+
+
+def test_an_error_says_whether_its_tick_was_applied(world):
+    camera = rl.Camera(rl.Transform(x=12, y=2, z=1), **SMALL)
+    with world.stream({"a": camera}, rl.Output("instance", "instance_bgra8")) as stream:
+        with pytest.raises(rl.Error, match="70000") as applied:
+            stream.step(rl.Tick(3, 0, [car(70_000)]))
+        with pytest.raises(rl.Error) as not_applied:
+            stream.step(rl.Tick(2, 0))
+    assert applied.value.acknowledgement.frame == 3
+    assert not_applied.value.acknowledgement is None
+
+
+def test_a_restored_world_keeps_camera_history_unless_an_exposure_is_given(client, flat):
+    rig = {"a": on_car(), "slow": on_car(sensor_tick=1)}
+    night = tick(2, weather="ClearNight")
+    with client.stream(flat, rig, **BARE) as stream:
+        checkpoint = stream.step(tick(1, checkpoint=True)).acknowledgement.checkpoint
+        expected = stream.step(night)["a"]
+    with (
+        client.create_world(flat, checkpoint=checkpoint, **BARE) as world,
+        world.stream(rig) as stream,
+    ):
+        result = stream.step(night)
+    assert "slow" not in result and same(result["a"], expected)
+    rig = {"a": on_car(previous_exposure=(5, 0.05))}
+    given = client.capture(flat, rig, checkpoint=checkpoint, tick=night, **BARE)["a"]
+    assert given.exposure_ev100 <= 5 < expected.exposure_ev100

@@ -28,6 +28,15 @@ TEST(CacheTest, EvictsTheLeastRecentlyUsedIdleValue) {
   for (const int key : {1, 3, 4}) EXPECT_NE(cache.Find(key), nullptr) << key;
 }
 
+TEST(CacheTest, TrimFreesWhatWasReleasedSinceTheLastBuild) {
+  IntCache cache(1);
+  std::vector held = {Put(cache, 1), Put(cache, 2)};
+  held.clear();
+  cache.Trim();
+  EXPECT_EQ(cache.Find(1), nullptr);
+  EXPECT_NE(cache.Find(2), nullptr);
+}
+
 TEST(CacheTest, ForgetsAFailure) {
   IntCache cache(1);
   EXPECT_FALSE(

@@ -7,11 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import grpc
+import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
 from roadlens import errors, programs
+from roadlens.camera import Camera, Output
 from roadlens.client import Client
+from roadlens.road_map import Map
+from roadlens.transform import Transform
+from roadlens.world import World
 
 _OUTPUTS = ("rgb", "semantic", "depth")
 _VIEWS = 4
@@ -30,6 +35,19 @@ def _drive(flags: Sequence[str], ticks: int) -> None:
                 progress.update(line.startswith("tick "))
     if drive.returncode != 0:
         raise errors.Error(grpc.StatusCode.ABORTED, "roadlens-drive failed; see its message above")
+
+
+def _look_around(world: World, town: Map, saved: Path) -> None:
+    """Saves fixed views of the lane nearest to the map's middle, named as a drive's would be."""
+    middle = np.mean(town.bounds, axis=0)
+    lane = town.certified_waypoints(middle, ["any", "none"], check=False)
+    aim = lane.transform() if lane["found"][0] else Transform(*middle)
+    formats = (None, "cityscapes_rgb8", "log_depth8")
+    outputs = [Output(*each, compression="png") for each in zip(_OUTPUTS, formats, strict=True)]
+    for view in range(_VIEWS):
+        pose = Transform(aim.x, aim.y, aim.z + 2, pitch=-10, yaw=aim.yaw + view * 360 / _VIEWS)
+        for name, data in world.render(Camera(pose), outputs).files.items():
+            (saved / f"{view}_{name}.png").write_bytes(data)
 
 
 def _traffic_pixels(views: Sequence[Path]) -> int:
@@ -58,10 +76,8 @@ def _make_sheet(rows: Sequence[Sequence[Path]]) -> Image.Image:
 
 def run(client: Client, opendrive: Path, out: Path, *, ticks: int, seed: int, weather: str) -> Path:
     """Writes a few views of the drive to `out`, and returns the path of their sheet."""
-    # This gives a bad map or weather a one-line error, and the drive finds its town built.
     town = client.load_map(opendrive)
-    with client.create_world(town, seed=seed, parked_vehicle_density=_PARKED) as world:
-        world.update(0, 0, weather=weather)
+    world = client.create_world(town, seed=seed, parked_vehicle_density=_PARKED)
     print(
         f"{opendrive.name}: {len(town.junctions)} junctions, {len(town.signals)} signals, "
         f"{len(town.repairs)} repairs",
@@ -69,8 +85,10 @@ def run(client: Client, opendrive: Path, out: Path, *, ticks: int, seed: int, we
     )
     sheet_path = out / f"{opendrive.stem}.png"
     try:
-        out.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory() as saved:
+        with world, tempfile.TemporaryDirectory() as saved:
+            # This gives bad weather a one-line error, and the drive finds its town built.
+            world.update(0, 0, weather=weather)
+            out.mkdir(parents=True, exist_ok=True)
             flags = {
                 "server": client.address,
                 "map": opendrive,
@@ -83,7 +101,11 @@ def run(client: Client, opendrive: Path, out: Path, *, ticks: int, seed: int, we
                 "seed": seed,
                 "weather": weather,
             }
-            _drive([f"--{name}={value}" for name, value in flags.items()], ticks)
+            if town.spawn_points:
+                _drive([f"--{name}={value}" for name, value in flags.items()], ticks)
+            else:
+                print("The map has no driving lane, so the camera stands still.")
+                _look_around(world, town, Path(saved))
             rows = _choose_rows(Path(saved))
             _make_sheet(rows).save(sheet_path, compress_level=3)
             for view, row in enumerate(rows, 1):

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import grpc
 from google.protobuf.message import DecodeError
 
 from roadlens.v1 import common_pb2
+
+if TYPE_CHECKING:
+    from roadlens.tick import Acknowledgement
 
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
 
@@ -17,7 +20,7 @@ class Error(Exception):
 
     `code` is a `grpc.StatusCode`. `reason` is stable, such as "WORLD_GONE", and is empty if the
     failure was in the connection or on this machine. `retryable` says whether the same call may
-    succeed later.
+    succeed later. `acknowledgement` is set if a stream applied the tick and only its images failed.
     """
 
     def __init__(
@@ -28,6 +31,7 @@ class Error(Exception):
         self.message = message
         self.reason = reason
         self.retryable = retryable
+        self.acknowledgement: Acknowledgement | None = None
 
     def __str__(self) -> str:
         return f"{self.code.name}: {self.message}"

@@ -115,7 +115,10 @@ class Stream:
         self._unanswered -= 1
         reply, images = packed.parse(data, service_pb2.StreamResponse, "result.shots.images.data")
         if reply.result.HasField("error"):
-            raise errors.from_proto(reply.result.error)
+            error = errors.from_proto(reply.result.error)
+            if reply.result.HasField("acknowledgement"):
+                error.acknowledgement = read_acknowledgement(reply.result.acknowledgement)
+            raise error
         return _read_result(reply.result, images)
 
     def _discard_unanswered(self) -> None:
