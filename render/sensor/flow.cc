@@ -16,6 +16,17 @@
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
 
+// The image's width if its rays repeat after that, so that flow must take the
+// short way across its seam; else 0.
+float PanoramaWidthPx(const Lens& lens) {
+  const Vec3 axis(0, 0, 1);
+  const std::optional<Vec3> again =
+      lens.Unproject(*lens.Project(axis) + Vec2(lens.width(), 0));
+  return again && glm::distance(*again, axis) < 1e-12
+             ? static_cast<float>(lens.width())
+             : 0;
+}
+
 // Writes each pixel's flow to x and y, and whether it is valid, 1 or 0, to z.
 void TraceFlowRow(const Visibility& visibility, const Rewinds& rewinds, int y,
                   PointRow row, float* known) {
@@ -53,13 +64,16 @@ void TraceFlowRow(const Visibility& visibility, const Rewinds& rewinds, int y,
     Store(Select(surface, valid, Splat(0)), known + x);
   }
   lens.ProjectRow(count, row);
+  const float period_px = PanoramaWidthPx(lens);
   const float y_px = static_cast<float>(y) + 0.5F;
   for (int x = 0; x < count; x += kLanes) {
     const F3 before = Load(row, x);
     const M seen = hn::AndNot(Equal(Load(ids + x), SplatInt(kOutsideLensId)),
                               before.z > 0.0F);
-    const F3 flow{ToFloat(LaneIndex() + SplatInt(x)) + 0.5F - before.x,
-                  y_px - before.y, Load(known + x)};
+    F3 flow{ToFloat(LaneIndex() + SplatInt(x)) + 0.5F - before.x,
+            y_px - before.y, Load(known + x)};
+    if (period_px > 0)
+      flow.x -= hn::Round(flow.x * (1 / period_px)) * period_px;
     Store(Select(seen, flow, Splat(Vec3f(0))), row, x);
   }
 }

@@ -23,9 +23,6 @@ enum class CameraModel : uint8_t {
   kKannalaBrandt,
 };
 
-const Names kWideAngleNames = {
-    "k0",       "focal_length",  "perspective",     "equirectangular",
-    "fov_mask", "fov_fade_size", "longitude_offset"};
 const Names kPinholeNames = {"k5", "k6", "p1", "p2"};
 constexpr double kMinFocalPx = 0.01;
 constexpr double kMaxFocalPx = 1e7;
@@ -37,15 +34,28 @@ void RefuseAny(AttributeReader& reader, Names names, std::string_view reason) {
   }
 }
 
+// An attribute that asks for what only a wide-angle camera does.
+std::optional<std::string_view> FindWideAngleRequest(AttributeReader& reader) {
+  if (reader.Has("k0")) return "k0";
+  for (const char* name : {"perspective", "equirectangular", "fov_mask"}) {
+    if (reader.Flag(name).value_or(false)) return name;
+  }
+  for (const char* name :
+       {"focal_length", "fov_fade_size", "longitude_offset"}) {
+    if (reader.Number(name, -kMaxFocalPx, kMaxFocalPx).value_or(0) != 0)
+      return name;
+  }
+  return std::nullopt;
+}
+
 CameraModel ReadModel(AttributeReader& reader) {
   const std::optional<int> choice = reader.Choice(
       "camera_model",
       {"pinhole", "opencv-fisheye", "perspective", "stereographic",
        "equidistant", "equisolid", "orthographic", "kannala-brandt"});
   if (choice) return static_cast<CameraModel>(*choice);
-  const bool wide_angle = std::ranges::any_of(
-      kWideAngleNames, [&](std::string_view name) { return reader.Has(name); });
-  return wide_angle ? CameraModel::kPerspective : CameraModel::kPinhole;
+  return FindWideAngleRequest(reader) ? CameraModel::kPerspective
+                                      : CameraModel::kPinhole;
 }
 
 double ReadCoefficient(AttributeReader& reader, std::string_view name,
@@ -96,7 +106,9 @@ void AddCircleDistortion(double square, double fourth, AttributeReader& reader,
 }
 
 void ReadPinhole(AttributeReader& reader, Calibration& lens) {
-  RefuseAny(reader, kWideAngleNames, "it needs a wide-angle camera_model");
+  if (const auto name = FindWideAngleRequest(reader)) {
+    reader.Refuse(*name, "it needs a wide-angle camera_model");
+  }
   const double fov_deg = reader.Number("fov", 0.1, 179).value_or(90);
   lens.frame.fx = lens.frame.width / (2 * std::tan(DegToRad(fov_deg) / 2));
   ReadCameraMatrix(reader, lens.frame);

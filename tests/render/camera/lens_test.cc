@@ -37,12 +37,14 @@ TEST(AttributesTest, AcceptsWhatCarlaRigsCarry) {
   const CameraSetup setup =
       Configure(
           "role_name=front image_size_x=640.0 enable_postprocess_effects=False "
-          "exposure_mode=Manual sensor_tick=0.1 lens_k=-2 lens_kcube=1")
+          "exposure_mode=Manual sensor_tick=0.1 lens_k=-2 lens_kcube=1 "
+          "fov_mask=false focal_length=0")
           .value();
   EXPECT_EQ(setup.intrinsics.width, 640);
   EXPECT_FALSE(setup.camera.post.enable_postprocess_effects);
   EXPECT_TRUE(setup.camera.post.manual_exposure);
   EXPECT_EQ(setup.sensor_tick_s, 0.1);
+  EXPECT_DOUBLE_EQ(setup.intrinsics.fx, 320);
   EXPECT_TRUE(setup.camera.lens->sources().empty());
 }
 

@@ -321,8 +321,10 @@ TEST(FlowTest, CarriesPointsToTheirPreviousPixelsThroughEveryLens) {
                                (point_m - camera.previous_pose.position_m));
       ASSERT_EQ(truth.flow_valid[i], before.has_value()) << lens;
       if (!before) continue;
-      ASSERT_LT(glm::distance(CenterOf(i) - Vec2(truth.flow_px[i]), *before),
-                0.01)
+      Vec2 expected_px = CenterOf(i) - *before;
+      if (lens.starts_with("equirectangular"))
+        expected_px.x = std::remainder(expected_px.x, kWidth);
+      ASSERT_LT(glm::distance(Vec2(truth.flow_px[i]), expected_px), 0.01)
           << lens;
       actor_pixels += truth.ids[i] == 7;
     }
