@@ -12,6 +12,8 @@ namespace {
 
 // A point this near to a lane is on it.
 constexpr double kOnLaneM = 1e-3;
+// And this near, still on its level: roads do not always meet exactly.
+constexpr double kSeamM = 0.25;
 // Surfaces within this height of each other are one level.
 constexpr double kLevelM = 0.5;
 // Off the lanes, the nearest in plan matters more than the hinted height.
@@ -44,11 +46,9 @@ std::optional<Surface> SurfaceOf(const Network& network, const LaneIndex& index,
   Surface surface = {{.z_m = across.DrawnPoint(lane, t_m).z,
                       .position = {piece.lane, offset->s_m}},
                      (piece.type & kTrafficLanes) != 0};
-  if (distance_m <= kOnLaneM) {
+  if (distance_m <= kSeamM)
     surface.ground.normal = across.DrawnNormal(lane, t_m);
-  } else {
-    surface.ground.distance_m = distance_m;
-  }
+  if (distance_m > kOnLaneM) surface.ground.distance_m = distance_m;
   return surface;
 }
 
@@ -65,8 +65,8 @@ Ground ChooseSurface(std::span<const Surface> surfaces, double z_m) {
              [&](const Surface& surface) {
                const Ground& ground = surface.ground;
                return std::tuple(std::abs(ground.z_m - level_m) > kLevelM,
-                                 !surface.for_traffic, -ground.z_m,
-                                 ground.position.lane);
+                                 ground.distance_m, !surface.for_traffic,
+                                 -ground.z_m, ground.position.lane);
              })
       ->ground;
 }
@@ -81,10 +81,11 @@ std::optional<Ground> FindGround(const Network& network, const LaneIndex& index,
   const auto visit = [&](int item) {
     const std::optional<Surface> surface =
         SurfaceOf(network, index, item, refiner);
-    if (surface && surface->ground.distance_m == 0) under.push_back(*surface);
+    if (surface && surface->ground.distance_m <= kSeamM)
+      under.push_back(*surface);
     return surface.has_value();
   };
-  if (!index.tree.SearchInPlan({point_m}, kOnLaneM, ledger, visit)) {
+  if (!index.tree.SearchInPlan({point_m}, kSeamM, ledger, visit)) {
     return std::nullopt;
   }
   if (!under.empty()) return ChooseSurface(under, point_m.z);

@@ -200,6 +200,11 @@ void ReadSection(Source& source, const SectionEntry& entry, LaneRef ref,
       Lane& lane = section.lanes[i];
       ref.lane = lane.id = entries[i].id;
       source.EnterLane(ref.section, lane.id);
+      if (lane.id != entries[i - step].id + step) {
+        source.NoteRepair(
+            absl::StrFormat("lane ids skip a number; placed beside lane %d",
+                            entries[i - step].id));
+      }
       lane.type_name = Lower(entries[i].node, "type");
       lane.type = LaneTypeFromName(lane.type_name).value_or(kLaneNone);
       if (first_level == 0 && Flag(entries[i].node, "level")) {

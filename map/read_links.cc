@@ -1,4 +1,5 @@
 #include <array>
+#include <cmath>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_format.h"
@@ -63,8 +64,17 @@ Lane& MutableLane(std::vector<Road>& roads, LaneRef ref) {
   return section.lanes[section.FindLane(ref.lane) - section.lanes.data()];
 }
 
+// Links pass over a section of no length, which another has replaced. These are
+// the sections in force just after `s_m` and just before it.
+int SectionAfter(const Road& road, double s_m) {
+  return road.SectionIndexAt(s_m);
+}
+int SectionBefore(const Road& road, double s_m) {
+  return road.SectionIndexAt(s_m > 0 ? std::nextafter(s_m, 0.0) : 0);
+}
+
 int EndSection(const Road& road, bool at_end) {
-  return at_end ? static_cast<int>(road.sections.size()) - 1 : 0;
+  return at_end ? SectionBefore(road, road.length_m) : SectionAfter(road, 0);
 }
 
 void Linker::ListJunctions(std::span<const Node> nodes) {
@@ -227,8 +237,13 @@ void Linker::LinkLanes(std::span<const LaneExit> exits) {
     const Road& road = roads_[from.road];
     const bool forward = road.RunsWithS(from.lane);
     const RoadLink& link = forward ? road.successor : road.predecessor;
+    const Section& section = road.sections[from.section];
     if (from.section != EndSection(road, forward)) {
-      Join(from, {from.road, from.section + (forward ? 1 : -1), to_lane});
+      if (section.s_m == section.end_s_m) continue;
+      Join(from, {from.road,
+                  forward ? SectionAfter(road, section.end_s_m)
+                          : SectionBefore(road, section.s_m),
+                  to_lane});
     } else if (link.road >= 0) {
       Enter(from, link.road, to_lane, link.at_end);
     }

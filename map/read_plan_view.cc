@@ -126,7 +126,7 @@ std::vector<Entry> ReadEntries(Source& source, Node road) {
   return entries;
 }
 
-// Makes the entries start at zero and at increasing s.
+// Makes the entries cover s = 0, and start at increasing s.
 void RepairStarts(Source& source, double declared_m,
                   std::vector<Entry>& entries) {
   source.Sort(entries, "geometry");
@@ -149,7 +149,9 @@ void RepairStarts(Source& source, double declared_m,
     source.NoteRepair(absl::StrFormat(
         "geometry at s = %.10g starts late; moved to 0", entries[0].s_m));
   }
-  entries[0].s_m = 0;
+  // One that starts early keeps its origin, if it reaches the road at all.
+  if (entries[0].s_m > 0 || entries[0].s_m + entries[0].length_m <= 0)
+    entries[0].s_m = 0;
 }
 
 }  // namespace

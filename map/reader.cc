@@ -19,8 +19,10 @@ Header ReadHeader(Source& source, Node node) {
     source.NoteRepair("the file has no header; read as OpenDRIVE 1.4");
     return header;
   }
-  header.rev_major = node.attribute("revMajor").as_int(header.rev_major);
-  header.rev_minor = node.attribute("revMinor").as_int(header.rev_minor);
+  if (node.attribute("revMajor"))
+    header.rev_major = source.Integer(node, "revMajor");
+  if (node.attribute("revMinor"))
+    header.rev_minor = source.Integer(node, "revMinor");
   header.name = String(node, "name");
   header.vendor = String(node, "vendor");
   header.geo_reference =

@@ -18,6 +18,17 @@ struct Room {
 // Each is tried only if those before it give no point.
 constexpr Room kRooms[] = {{false, 8, 2.2}, {true, 4, 2}, {true, 0, 1}};
 
+double LeastWidth(const Profile& width_m, double from_m, double to_m) {
+  double least_m = width_m.At(from_m);
+  while (from_m < to_m) {
+    const double end_m = NextStart(width_m.pieces, from_m, to_m);
+    least_m =
+        std::min(least_m, width_m.PieceAt(from_m).Range(from_m, end_m).first);
+    from_m = end_m;
+  }
+  return least_m;
+}
+
 bool AddLane(const Road& road, int section_index, const Lane& lane,
              const Room& room, BuildLedger& ledger,
              std::vector<Transform>& points) {
@@ -25,13 +36,13 @@ bool AddLane(const Road& road, int section_index, const Lane& lane,
   const double length_m = section.end_s_m - section.s_m;
   if (length_m <= room.length_m) return true;
   const int count = std::max(1, static_cast<int>(length_m / kSpacingM));
-  if (!ledger.Charge(&BuildWork::steps, count)) return false;
+  if (!ledger.Charge(&BuildWork::steps, count + lane.width_m.pieces.size()))
+    return false;
   for (int i = 0; i < count; ++i) {
     const double s_m = section.s_m + length_m * (i + 0.5) / count;
-    const auto narrow = [&](double offset) {
-      return lane.width_m.At(s_m + offset * room.length_m) < room.width_m;
-    };
-    if (narrow(-0.5) || narrow(0) || narrow(0.5)) continue;
+    if (LeastWidth(lane.width_m, s_m - room.length_m / 2,
+                   s_m + room.length_m / 2) < room.width_m)
+      continue;
     const CentrePiece piece(road, section, lane, s_m);
     if (!ledger.Charge(&BuildWork::terms, 3 * piece.terms())) return false;
     const CentrePoint centre = piece.At(s_m);

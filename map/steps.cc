@@ -27,8 +27,13 @@ std::optional<LaneRef> Neighbour(const Network& network, LaneRef lane,
                                  bool right) {
   const bool outwards = right != network.roads[lane.road].left_hand_traffic;
   const int step = (lane.lane > 0) == outwards ? 1 : -1;
-  lane.lane += lane.lane + step == 0 ? 2 * step : step;
-  if (network.section(lane).FindLane(lane.lane) == nullptr) return std::nullopt;
+  const std::vector<Lane>& lanes = network.section(lane).lanes;
+  ptrdiff_t index = &network.lane(lane) - lanes.data();
+  do {
+    index += step;
+    if (index < 0 || index >= std::ssize(lanes)) return std::nullopt;
+    lane.lane = lanes[index].id;
+  } while (lane.lane == 0);
   return lane;
 }
 

@@ -376,6 +376,39 @@ TEST(GroundTest, TakesTheLevelNearestToTheHint) {
   EXPECT_NEAR(across.roll_deg, slope_deg, 1e-6);
 }
 
+TEST(GroundTest, AGapAtAJointDoesNotDropThroughABridge) {
+  const auto map = Load(
+      RoadXml{.id = "low", .length = 200}.Text() +
+      RoadXml{.id = "a", .elevation = Poly("elevation", 0, 0, 0.08)}.Text() +
+      RoadXml{.id = "b",
+              .plan = GeometryXml("<line/>", 100, 0, 100.06),
+              .elevation = Poly("elevation", 0, 8, 0.08)}
+          .Text());
+  const Transform placed = map->PlaceOnGround({{100.03, 2, 8}});
+  EXPECT_NEAR(placed.location_m.z, 8, 1e-9);
+  EXPECT_NEAR(placed.pitch_deg, RadToDeg(std::atan(0.08)), 1e-6);
+}
+
+TEST(StepTest, LinksPassOverAReplacedSection) {
+  const auto linked = [](double s_m) {
+    return SectionXml(LinkedLane(1, 1), LinkedLane(-1, -1), s_m);
+  };
+  const auto map =
+      Load(RoadXml{.lanes = linked(0) + SectionXml("", "", 50) + linked(50)});
+  EXPECT_EQ(Stepped(*map, {{0, 0, -1}, 45}, Step::kNext, 10),
+            (Positions{{{0, 2, -1}, 55}}));
+  EXPECT_EQ(Stepped(*map, {{0, 2, 1}, 55}, Step::kNext, 10),
+            (Positions{{{0, 0, 1}, 45}}));
+}
+
+TEST(StepTest, LanesWhoseIdsSkipANumberAreNeighbours) {
+  const auto map =
+      Load(RoadXml{.lanes = SectionXml("", LaneXml(-1) + LaneXml(-3))});
+  EXPECT_EQ(Stepped(*map, {{0, 0, -1}, 5}, Step::kRight),
+            (Positions{{{0, 0, -3}, 5}}));
+  EXPECT_EQ(map->repairs().size(), 1);
+}
+
 TEST(JunctionTest, EnclosesItsLanesAndListsThoseThatCross) {
   const Junction junction = Load(Crossroads())->junctions().at(0);
   EXPECT_EQ(junction.crossings,

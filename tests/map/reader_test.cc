@@ -215,6 +215,20 @@ TEST(RepairTest, TheGeometryDecidesTheLength) {
   EXPECT_TRUE(Near(Centre(*map, -1, 70), {70, 2, 0}));
 }
 
+TEST(RepairTest, AGeometryThatStartsEarlyKeepsItsOrigin) {
+  const auto map =
+      Repaired({.plan = GeometryXml("<line/>", 105, -5, -5)}, "too early");
+  EXPECT_EQ(map->roads()[0].length_m, 100);
+  EXPECT_TRUE(Near(Centre(*map, -1, 0), {0, 2, 0}));
+}
+
+TEST(SpawnTest, KeepsClearOfAShortStretchOfNoWidth) {
+  const auto map = Load(
+      RoadXml{.lanes = RightLane(Poly("width", 0, 3.5) + Poly("width", 13, 0) +
+                                 Poly("width", 16, 3.5))});
+  EXPECT_EQ(map->spawn_points().at(0).location_m.x, 37.5);
+}
+
 TEST(RepairTest, TinyRoadsAndSectionsAreLanesToo) {
   const auto sliver =
       Load(RoadXml{.lanes = SectionXml("", LaneXml(-1, Poly("width", 0, 8))) +
@@ -289,6 +303,7 @@ TEST(RefusalTest, DuplicateIdsAndEmptyFiles) {
       {Edited(R"(lane id="1")", R"(lane id="-1")"), R"(lane.id is "-1")"},
       {MapXml(""), "no roads"},
       {"<html/>", "root element"},
+      {MapXml(road, R"(<header revMajor="x"/>)"), R"(header.revMajor is "x")"},
       {"", "not well-formed"},
       {MapXml(road).substr(0, MapXml(road).find("<line")), "line 3"}};
   for (const auto& [text, message] : cases) {
