@@ -141,39 +141,42 @@ CarDesign Hatchback() {
       .rear_plate_m = 0.53};
 }
 
+// A crossover: a falling bonnet and roof, and a raked tail.
 CarDesign Suv() {
   const Shell body{
       .rear_m = -2.35,
       .front_m = 2.35,
       .half_width_m = 0.95,
-      .rear_corner_m = 0.45,
-      .front_corner_m = 0.6,
-      .squareness = 3.9,
-      .bottom_m = {{-2.35, 0.38}, {-1, 0.26}, {1.5, 0.26}, {2.35, 0.3}},
-      .top_m =
-          {{-2.35, 1.2}, {-1.4, 1.2}, {1, 1.12}, {1.8, 1.07}, {2.25, 0.98}},
-      .crown_m = 0.05,
+      .rear_corner_m = 0.55,
+      .front_corner_m = 0.72,
+      .bottom_m = {{-2.35, 0.36}, {-1, 0.23}, {1.5, 0.23}, {2.35, 0.25}},
+      .top_m = {{-2.35, 1.2},
+                {-1.4, 1.19},
+                {1, 1.08},
+                {1.6, 1.02},
+                {2, 0.94},
+                {2.25, 0.86}},
+      .crown_m = 0.06,
       .rows = CarBodyRows()};
   return {.actor_class = ActorClass::kSuv,
           .body = body,
           .cabin = CabinOn(
-              body, {-2.25,
-                     1.2,
-                     0.2,
-                     0.78,
-                     0.38,
-                     {{-1.9, 1.66}, {-1, 1.7}, {-0.1, 1.7}, {0.45, 1.66}}}),
+              body, {-2.22,
+                     1.42,
+                     0.25,
+                     1.05,
+                     0.62,
+                     {{-1.65, 1.6}, {-0.9, 1.68}, {-0.15, 1.7}, {0.42, 1.65}}}),
           .axles_m = {1.42, -1.38},
-          .wheel_radius_m = 0.385,
-          .rim_share = 0.64,
+          .wheel_radius_m = 0.36,
           .cladding = true,
-          .glass_rear_m = {-1.92, -1.65},
+          .glass_rear_m = {-1.72, -1.3},
           .pillars_m = {-0.17, -1.15},
           .door_seams_m = {0.9, -0.17, -1.15},
-          .head_lamp_m = {{0.5, 0.8}, {0.9, 0.82}, {0.9, 0.97}, {0.47, 0.935}},
+          .head_lamp_m = {{0.46, 0.7}, {0.9, 0.76}, {0.89, 0.92}, {0.44, 0.82}},
           .tail_lamp_m = {{0.5, 0.95}, {0.92, 0.91}, {0.91, 1.12}, {0.45, 1.1}},
-          .grille_m = {{0, 0.66}, {0.39, 0.66}, {0.46, 0.92}, {0, 0.92}},
-          .front_plate_m = 0.56,
+          .grille_m = {{0, 0.65}, {0.35, 0.65}, {0.42, 0.8}, {0, 0.8}},
+          .front_plate_m = 0.53,
           .rear_plate_m = 0.88};
 }
 

@@ -72,7 +72,7 @@ void DrawLampSection(const Shapes& housing, int level) {
       const Vec3 root_m(kHousingDepthM, radius_m * std::cos(angle),
                         radius_m * std::sin(angle));
       rows_m.push_back(
-          {root_m, root_m + Vec3(0.13 + 0.1 * std::sin(angle), 0, -0.01)});
+          {root_m, root_m + Vec3(0.23 + 0.08 * std::sin(angle), 0, -0.01)});
     }
     housing.Sheet(rows_m, {0, 0, radius_m > kLensRadiusM + 0.01 ? 1 : -1});
   }
@@ -81,6 +81,8 @@ void DrawLampSection(const Shapes& housing, int level) {
 void DrawVehicleHead(const Shapes& shapes, int level) {
   const SignalMaterials& materials = Materials();
   const Shapes housing = shapes.With(materials.housing, kHousing);
+  // A backplate sets the lamps off from whatever is behind them.
+  housing.Box({0.03, 0, 0}, {0.01, 0.29, 1.5 * kLampPitchM + 0.06});
   double z_m = kLampPitchM;
   for (const MaterialPtr& lens :
        {materials.red, materials.yellow, materials.green}) {

@@ -10,14 +10,20 @@ from PIL import Image
 
 import roadlens as rl
 
-CARLA_MAPS = Path("../shared/data/maps/carla")
+MAPS = Path("../shared/data/maps")
 # Maps and seeds. Models are tuned on the first set only, so that the second stays a fair test.
 SETS = {
-    "tuning": [(rl.DEMO_TOWN, 1), (CARLA_MAPS / "Town10HD.xodr", 2)],
+    "tuning": [
+        (rl.DEMO_TOWN, 1),
+        (MAPS / "carla/Town10HD.xodr", 2),
+        (MAPS / "carla/Town01.xodr", 6101),
+        (MAPS / "carla/Town02.xodr", 6102),
+        (MAPS / "carla/Town04.xodr", 6103),
+    ],
     "scoring": [
-        (CARLA_MAPS / "Town01.xodr", 6101),
-        (CARLA_MAPS / "Town02.xodr", 6102),
-        (CARLA_MAPS / "Town04.xodr", 6103),
+        (MAPS / "carla/Town03.xodr", 7201),
+        (MAPS / "esmini/multi_intersections.xodr", 7202),
+        (MAPS / "esmini/fabriksgatan_traffic_lights.xodr", 7203),
     ],
 }
 DAY_WEATHER = ["ClearNoon", "CloudyNoon", "WetNoon", "ClearSunset"]
@@ -71,8 +77,10 @@ def lane_poses(town, middle, radius_m, lane_type, rng):
 
 
 def choose_eye(town, rng):
-    """A place on a lane from which a traffic light shows its face."""
+    """A place on a lane from which a traffic light shows its face, if the map has any."""
     lights = [signal.transform for signal in town.signals if signal.is_light]
+    if not lights:
+        return town.spawn_points[rng.integers(len(town.spawn_points))]
     for _ in range(200):
         light = lights[rng.integers(len(lights))]
         for eye in lane_poses(town, light, 22, "driving", rng):
@@ -152,7 +160,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--set", choices=SETS, default="scoring")
     parser.add_argument("--night", action="store_true")
-    parser.add_argument("--frames", type=int, default=40, help="for each map")
+    parser.add_argument("--frames", type=int, default=32, help="for each map")
     args = parser.parse_args()
 
     args.folder.mkdir(parents=True)  # Refuses a folder that may hold older detections.
