@@ -59,7 +59,7 @@ int Document::LineAt(ptrdiff_t offset) const {
 }
 
 void Source::EnterRoad(absl::string_view id) {
-  road_id_ = std::string(id);
+  road_id_.assign(id.data(), id.size());
   lane_.reset();
 }
 
@@ -89,7 +89,7 @@ void Source::Refuse(Node node, const char* field, absl::string_view expected) {
 void Source::NoteRepair(absl::string_view message) {
   if (!Steps(1)) return;
   repairs_.push_back({road_id_, lane_ ? absl::StrCat(LanePlace(), ": ", message)
-                                      : std::string(message)});
+                                      : absl::StrCat(message)});
 }
 
 void Source::NoteRecord(const char* name, double s_m, const char* what) {
