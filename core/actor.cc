@@ -146,7 +146,8 @@ absl::StatusOr<ActorState> ResolveActor(const Actor& actor,
       .box_extent_m = extent_m,
       .color_srgb = ParseColor(actor.color),
       .light_state = actor.light_state,
-      .is_new = true};
+      .is_new = true,
+      .blueprint = actor.blueprint};
 }
 
 }  // namespace roadlens

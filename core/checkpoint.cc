@@ -18,7 +18,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 // Raise the last character when the layout changes.
-constexpr uint32_t kMagic = 'R' | 'L' << 8 | 'C' << 16 | '1' << 24;
+constexpr uint32_t kMagic = 'R' | 'L' << 8 | 'C' << 16 | '2' << 24;
 
 // Writer and Reader copy values that have no padding, so that one list of
 // fields serves both.
@@ -37,6 +37,10 @@ class Writer {
   template <typename T>
   void Size(const std::vector<T>& list) {
     (*this)(static_cast<uint32_t>(list.size()));
+  }
+  void Text(const std::string& text) {
+    (*this)(static_cast<uint32_t>(text.size()));
+    bytes_ += text;
   }
   std::string& bytes() { return bytes_; }
 
@@ -73,6 +77,12 @@ class Reader {
     fits_ = fits_ && size <= rest_.size() * 2 / sizeof(T);
     if (fits_) list.resize(size);
   }
+  void Text(std::string& text) {
+    uint32_t size = 0;
+    (*this)(size);
+    text.resize(std::min<size_t>(size, rest_.size()));
+    Read(text.data(), size);
+  }
   bool ReadExactlyAll() const { return fits_ && rest_.empty(); }
 
  private:
@@ -98,6 +108,7 @@ void CopyFields(auto& copy, auto& tick_digest, auto& snapshot, auto& signals) {
     copy.Optional(actor.color_srgb);
     copy.Optional(actor.light_state);
     copy.Flag(actor.is_new);
+    copy.Text(actor.blueprint);
   }
   copy.Size(signals);
   for (auto& signal : signals) copy(signal);

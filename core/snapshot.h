@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/pose.h"
@@ -11,6 +12,10 @@
 #include "core/weather.h"
 
 namespace roadlens {
+
+namespace render {
+struct Overrides;
+}  // namespace render
 
 // Which model draws an actor.
 enum class ActorClass : uint8_t {
@@ -61,7 +66,8 @@ struct ActorState {
   std::optional<uint32_t> light_state;
   Gait gait;
   Gait previous_gait;
-  bool is_new = false;  // New or teleported: it has no pose one tick ago.
+  bool is_new = false;    // New or teleported: it has no pose one tick ago.
+  std::string blueprint;  // Picks a bound model.
 };
 
 // Everything about a world at one tick that pixels depend on. Immutable once
@@ -74,6 +80,8 @@ struct Snapshot {
   std::vector<ActorState> actors;  // Sorted by id.
   // By the map's signal index; null or too short means off.
   std::shared_ptr<const std::vector<SignalState>> signals;
+  // The world's asset edits; null without any. No tick changes them.
+  std::shared_ptr<const render::Overrides> overrides;
 };
 
 }  // namespace roadlens

@@ -124,7 +124,8 @@ absl::StatusOr<Advanced> Advance(const WorldState& state, const Tick& tick,
                 .time_s = tick.time_s,
                 .step_s = first ? 0 : tick.time_s - last.time_s,
                 .weather = tick.weather.value_or(last.weather),
-                .signals = last.signals};
+                .signals = last.signals,
+                .overrides = state.snapshot->overrides};
   RETURN_IF_ERROR(ApplySignals(tick.signals, signal_count, next));
   std::vector<std::string> notes;
   next.actors.reserve(actors.size());

@@ -2,7 +2,7 @@ find_package(Protobuf REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 
-roadlens_library(server roadlens_map roadlens_proto roadlens_sensor
+roadlens_library(server roadlens_edits roadlens_map roadlens_proto roadlens_sensor
                  roadlens_town gRPC::grpc++_reflection OpenSSL::Crypto)
 
 add_executable(roadlens-server main.cc)

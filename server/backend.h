@@ -1,6 +1,8 @@
 #ifndef ROADLENS_SERVER_BACKEND_H_
 #define ROADLENS_SERVER_BACKEND_H_
 
+#include <vector>
+
 #include "server/map_store.h"
 #include "server/workers.h"
 #include "server/world_store.h"
@@ -16,6 +18,7 @@ struct Backend {
   Workers workers;
   MapStore maps;
   WorldStore worlds;
+  std::vector<render::MaterialPtr> actor_materials;  // For edits to name.
 };
 
 }  // namespace roadlens::server

@@ -57,7 +57,8 @@ absl::StatusOr<std::shared_ptr<World>> WorldOf(
   }
   const v1::StandAloneWorld& alone = request.stand_alone();
   return MakeWorld(backend, alone.map_id(), alone.town(),
-                   alone.has_checkpoint() ? &alone.checkpoint() : nullptr);
+                   alone.has_checkpoint() ? &alone.checkpoint() : nullptr,
+                   alone.edits());
 }
 
 // An image's data, taken out of a result that it would not fit in.

@@ -28,6 +28,8 @@ std::string ReasonOf(const absl::Status& status) {
       return "NO_ANSWER";
     case absl::StatusCode::kResourceExhausted:
       return "BUDGET_EXHAUSTED";
+    case absl::StatusCode::kDataLoss:
+      return "ASSET_CORRUPT";
     default:
       return "SERVER_FAULT";
   }

@@ -2,6 +2,8 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstring>
+#include <span>
 
 #include "absl/flags/flag.h"
 #include "absl/flags/parse.h"
@@ -25,6 +27,11 @@ constexpr roadlens::map::BuildWork kCeiling = {
 ABSL_FLAG(std::string, listen, roadlens::server::ServerOptions().listen,
           "HOST:PORT to serve on. Port 0 picks a free one and prints it.");
 ABSL_FLAG(int, threads, 0, "Threads that render; 0 is one for each core.");
+ABSL_FLAG(std::string, assets, "",
+          "A manifest of models, textures, skies and town packages.");
+ABSL_FLAG(std::string, asset_cache,
+          roadlens::server::ServerOptions().asset_cache,
+          "The folder that holds the manifest's files.");
 ABSL_FLAG(int, parent_pid, 0,
           "Exit once this process is no longer the server's parent.");
 ABSL_FLAG(int64_t, max_segments, kCeiling.segments,
@@ -67,7 +74,9 @@ int Serve() {
        .build_ceiling = {.segments = absl::GetFlag(FLAGS_max_segments),
                          .steps = absl::GetFlag(FLAGS_max_steps),
                          .terms = absl::GetFlag(FLAGS_max_terms),
-                         .records = absl::GetFlag(FLAGS_max_records)}});
+                         .records = absl::GetFlag(FLAGS_max_records)},
+       .assets = absl::GetFlag(FLAGS_assets),
+       .asset_cache = absl::GetFlag(FLAGS_asset_cache)});
   if (!server.ok()) {
     absl::FPrintF(stderr, "roadlens-server: %s\n", server.status().message());
     return 1;
@@ -89,6 +98,11 @@ int main(int argc, char** argv) {
   absl::SetFlagsUsageConfig(usage);
   absl::SetProgramUsageMessage(
       "serves cameras and lane queries for driving simulators, over gRPC.");
+  // Abseil's flag names cannot hold a dash.
+  for (char* argument : std::span(argv, argc)) {
+    if (absl::StartsWith(argument, "--asset-cache"))
+      argument[std::strlen("--asset")] = '_';
+  }
   const std::vector<char*> unparsed = absl::ParseCommandLine(argc, argv);
   if (unparsed.size() > 1) {
     absl::FPrintF(stderr, "roadlens-server: unexpected argument %s\n",

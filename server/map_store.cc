@@ -18,6 +18,10 @@ namespace {
 using MapPointer = std::shared_ptr<const LoadedMap>;
 using StagePointer = std::shared_ptr<const render::Stage>;
 
+void Log(const std::string& line) {
+  absl::FPrintF(stderr, "roadlens-server: %s\n", line);
+}
+
 std::string ContentHash(absl::string_view bytes) {
   std::array<char, SHA256_DIGEST_LENGTH> digest;
   SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
@@ -68,6 +72,14 @@ MapStore::MapStore(const map::BuildWork& ceiling, Workers& workers)
   ContentHash("");  // OpenSSL takes milliseconds to set itself up.
 }
 
+absl::Status MapStore::OpenAssets(const std::string& manifest,
+                                  const std::string& cache) {
+  return workers_.Run([&]() -> absl::Status {
+    ASSIGN_OR_RETURN(assets_, render::Registry::Open(manifest, cache, Log));
+    return absl::OkStatus();
+  });
+}
+
 absl::StatusOr<MapPointer> MapStore::Load(absl::string_view xodr,
                                           map::BuildWork budget) {
   RETURN_IF_ERROR(CheckSize("bytes of opendrive", xodr.size(), kMaxMapBytes));
@@ -94,10 +106,16 @@ absl::StatusOr<MapPointer> MapStore::Find(const std::string& id) {
 absl::StatusOr<StagePointer> MapStore::Town(
     const LoadedMap& map, const render::TownSettings& settings) {
   const auto build = [&]() -> absl::StatusOr<StagePointer> {
+    if (assets_ == nullptr && !settings.package.empty()) {
+      Log(absl::StrCat(Quoted("town." + settings.package),
+                       " is procedural: the server has no --assets"));
+    }
     StagePointer stage;
     const absl::Status status = workers_.Run([&]() -> absl::Status {
-      ASSIGN_OR_RETURN(auto town, render::BuildTown(*map.map, settings));
-      stage = std::make_shared<render::Stage>(std::move(town));
+      ASSIGN_OR_RETURN(auto town,
+                       render::BuildTown(*map.map, settings, assets_.get()));
+      stage = std::make_shared<render::Stage>(std::move(town), assets_.get(),
+                                              settings.package);
       return absl::OkStatus();
     });
     if (absl::IsResourceExhausted(status))

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "map/map.h"
+#include "render/assets/registry.h"
 #include "render/sensor/capture.h"
 #include "render/town/town.h"
 #include "server/cache.h"
@@ -29,6 +30,10 @@ class MapStore {
   // No client's budget may pass `ceiling`. `workers` must outlive the store.
   MapStore(const map::BuildWork& ceiling, Workers& workers);
 
+  // Loads the assets of every town. Call it before anything else, if at all.
+  absl::Status OpenAssets(const std::string& manifest,
+                          const std::string& cache);
+
   // A map that is already here obeys `budget` as a fresh build would.
   absl::StatusOr<std::shared_ptr<const LoadedMap>> Load(absl::string_view xodr,
                                                         map::BuildWork budget);
@@ -47,6 +52,7 @@ class MapStore {
  private:
   const map::BuildWork ceiling_;
   Workers& workers_;
+  std::unique_ptr<const render::Registry> assets_;
   Cache<std::string, LoadedMap> maps_;
   Cache<std::pair<std::string, render::TownSettings>, render::Stage> towns_;
 };

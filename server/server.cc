@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/status.h"
 #include "roadlens/v1/sensor_service.grpc.pb.h"
+#include "server/asset_calls.h"
 #include "server/capture_calls.h"
 #include "server/errors.h"
 #include "server/lane_calls.h"
@@ -38,6 +39,8 @@ class SensorService final : public v1::SensorService::Service {
   explicit SensorService(const ServerOptions& options)
       : backend_(options.threads, options.build_ceiling) {}
 
+  Backend& backend() { return backend_; }
+
   grpc::Status LoadMap(Context* context, const v1::LoadMapRequest* request,
                        v1::LoadMapResponse* response) override {
     return Finish(context, server::LoadMap(backend_, *request, *response));
@@ -58,6 +61,18 @@ class SensorService final : public v1::SensorService::Service {
   grpc::Status Update(Context* context, const v1::UpdateRequest* request,
                       v1::Acknowledgement* response) override {
     return Finish(context, server::Update(backend_, *request, *response));
+  }
+
+  grpc::Status UpdateAssets(Context* context,
+                            const v1::UpdateAssetsRequest* request,
+                            v1::UpdateAssetsResponse* response) override {
+    return Finish(context, server::UpdateAssets(backend_, *request, *response));
+  }
+
+  grpc::Status ListAssets(Context* context,
+                          const v1::ListAssetsRequest* request,
+                          v1::ListAssetsResponse* response) override {
+    return Finish(context, server::ListAssets(backend_, *request, *response));
   }
 
   grpc::Status RenderRGB(Context* context, const v1::RenderRequest* request,
@@ -159,6 +174,10 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
   ASSIGN_OR_RETURN(const std::string host, CheckOptions(options));
   std::unique_ptr<Server> self(new Server());
   self->parts_ = std::make_unique<Parts>(options);
+  if (!options.assets.empty()) {
+    RETURN_IF_ERROR(self->parts_->service.backend().maps.OpenAssets(
+        options.assets, options.asset_cache));
+  }
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();

@@ -13,13 +13,16 @@ struct ServerOptions {
   std::string listen = "127.0.0.1:50051";  // Port 0 picks a free one.
   int threads = 0;                         // 0 is one for each core.
   map::BuildWork build_ceiling;            // No LoadMap may spend more.
+  std::string assets;  // The path of a manifest, or empty for none.
+  std::string asset_cache = ".cache/carla-assets";
 };
 
 // The sensor service, with gRPC's health and reflection services. It serves
 // from Start until it is destroyed.
 class Server {
  public:
-  // InvalidArgument for a bad option; Unavailable if the address is taken.
+  // InvalidArgument for a bad option; Unavailable if the address is taken;
+  // the errors of Registry::Open for its assets.
   static absl::StatusOr<std::unique_ptr<Server>> Start(
       const ServerOptions& options);
 

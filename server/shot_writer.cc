@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/status.h"
+#include "render/assets/manifest.h"
 #include "render/sensor/encode.h"
 #include "render/sensor/encode_files.h"
 #include "server/wire.h"
@@ -63,6 +64,15 @@ void WriteBox(const render::ObjectBox& box, v1::Box& out) {
   out.set_occlusion(box.occlusion);
   out.set_truncation(box.truncation);
   out.set_fog_transmittance(box.fog_transmittance);
+}
+
+void WriteCredit(const render::Credit& credit, v1::Credit& out) {
+  out.set_id(credit.id);
+  out.set_title(credit.title);
+  out.set_author(credit.author);
+  out.set_source(credit.source);
+  out.set_license(credit.license);
+  out.set_changes(credit.changes);
 }
 
 template <class T>
@@ -168,6 +178,8 @@ void ShotWriter::Render(const render::Frame& frame,
   for (const render::ObjectLabel& label : info.scenery) {
     WriteLabel(label, *shot_.add_scenery());
   }
+  for (const render::Credit* credit : info.credits)
+    WriteCredit(*credit, *shot_.add_credits());
 }
 
 absl::Status ShotWriter::Encode(int image) const {

@@ -8,6 +8,7 @@
 #include "core/checkpoint.h"
 #include "core/status.h"
 #include "core/weather_presets.h"
+#include "server/asset_calls.h"
 #include "server/errors.h"
 #include "server/wire.h"
 
@@ -112,8 +113,9 @@ absl::StatusOr<render::TownSettings> ReadTown(const v1::TownSettings& given) {
       {"parked_vehicle_density", &Settings::parked_vehicle_density},
       {"tree_spacing_m", &Settings::tree_spacing_m},
       {"lamp_spacing_m", &Settings::lamp_spacing_m},
-      {"hill_height_m", &Settings::hill_height_m}};
-  Settings settings = {.seed = given.seed()};
+      {"hill_height_m", &Settings::hill_height_m},
+      {"near_distance", &Settings::near_distance_m}};
+  Settings settings = {.seed = given.seed(), .package = given.package()};
   if (given.has_texture_size()) settings.texture_size = given.texture_size();
   for (const auto& [name, member] : kNumbers) {
     settings.*member = NumberNamed(given, name).value_or(settings.*member);
@@ -138,7 +140,7 @@ absl::StatusOr<WorldState> Restore(const v1::Checkpoint& checkpoint,
 
 absl::StatusOr<std::shared_ptr<World>> MakeWorld(
     Backend& backend, const std::string& map_id, const v1::TownSettings& town,
-    const v1::Checkpoint* checkpoint) {
+    const v1::Checkpoint* checkpoint, const v1::AssetEdits& edits) {
   ASSIGN_OR_RETURN(auto map, backend.maps.Find(map_id));
   ASSIGN_OR_RETURN(const render::TownSettings settings, ReadTown(town));
   WorldState state;
@@ -146,8 +148,18 @@ absl::StatusOr<std::shared_ptr<World>> MakeWorld(
     ASSIGN_OR_RETURN(state, Restore(*checkpoint, *map));
   }
   ASSIGN_OR_RETURN(auto stage, backend.maps.Town(*map, settings));
-  return std::make_shared<World>(std::move(map), std::move(stage),
-                                 std::move(state));
+  auto world = std::make_shared<World>(std::move(map), std::move(stage),
+                                       std::move(state));
+  RETURN_IF_ERROR(StartWithEdits(backend, edits, *world));
+  if (checkpoint &&
+      checkpoint->edits_digest() != EditsDigest(*world->snapshot())) {
+    return WithReason(
+        absl::FailedPreconditionError("the checkpoint's world had other asset "
+                                      "edits; give as `edits` those "
+                                      "that ListAssets returned for it"),
+        "EDITS_MISMATCH");
+  }
+  return world;
 }
 
 absl::StatusOr<std::shared_ptr<const Snapshot>> ApplyTick(
@@ -170,6 +182,7 @@ absl::StatusOr<std::shared_ptr<const Snapshot>> ApplyTick(
     v1::Checkpoint& checkpoint = *acknowledgement.mutable_checkpoint();
     checkpoint.set_map_id(world.map().id);
     checkpoint.set_world(SaveCheckpoint(next.state));
+    checkpoint.set_edits_digest(EditsDigest(*next.state.snapshot));
   }
   return next.state.snapshot;
 }
@@ -180,7 +193,8 @@ absl::Status CreateWorld(Backend& backend,
   ASSIGN_OR_RETURN(
       auto world,
       MakeWorld(backend, request.map_id(), request.town(),
-                request.has_checkpoint() ? &request.checkpoint() : nullptr));
+                request.has_checkpoint() ? &request.checkpoint() : nullptr,
+                request.edits()));
   v1::Checkpoint cameras;
   *cameras.mutable_cameras() = request.checkpoint().cameras();
   world->set_camera_history(cameras.SerializeAsString());

@@ -13,7 +13,7 @@ namespace roadlens::server {
 // A world that no store holds yet. `checkpoint` is null for a fresh one.
 absl::StatusOr<std::shared_ptr<World>> MakeWorld(
     Backend& backend, const std::string& map_id, const v1::TownSettings& town,
-    const v1::Checkpoint* checkpoint);
+    const v1::Checkpoint* checkpoint, const v1::AssetEdits& edits);
 
 // Applies `tick`, and returns the snapshot that it made. On an error the world
 // is unchanged.

@@ -12,6 +12,7 @@
 #include "server/errors.h"
 #include "server/grounding.h"
 #include "server/limits.h"
+#include "server/world_edits.h"
 
 namespace roadlens::server {
 namespace {
@@ -30,6 +31,8 @@ World::World(std::shared_ptr<const LoadedMap> map,
     : map_(std::move(map)),
       stage_(std::move(stage)),
       state_(std::move(state)) {}
+
+World::~World() = default;
 
 std::shared_ptr<const Snapshot> World::snapshot() const {
   const std::lock_guard lock(mutex_);
@@ -66,6 +69,20 @@ absl::StatusOr<Advanced> World::Update(const Tick& tick) {
   lock.unlock();
   WarnOfBuriedActors(map, tick, *next.state.snapshot, next.notes);
   return next;
+}
+
+absl::Status World::Edit(absl::FunctionRef<std::unique_ptr<WorldEdits>()> make,
+                         absl::FunctionRef<absl::Status(WorldEdits&)> use) {
+  const std::lock_guard edits_lock(edits_mutex_);
+  if (edits_ == nullptr) edits_ = make();
+  RETURN_IF_ERROR(use(*edits_));
+  const std::lock_guard lock(mutex_);
+  if (state_.snapshot->overrides != edits_->cache().table()) {
+    auto edited = std::make_shared<Snapshot>(*state_.snapshot);
+    edited->overrides = edits_->cache().table();
+    state_.snapshot = std::move(edited);
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::string> WorldStore::Add(std::shared_ptr<World> world) {

@@ -242,6 +242,16 @@ absl::StatusOr<v1::Acknowledgement> Client::Update(
   return connection_->Call(&Stub::Update, request);
 }
 
+absl::StatusOr<v1::UpdateAssetsResponse> Client::UpdateAssets(
+    const v1::UpdateAssetsRequest& request) const {
+  return connection_->Call(&Stub::UpdateAssets, request);
+}
+
+absl::StatusOr<v1::ListAssetsResponse> Client::ListAssets(
+    const v1::ListAssetsRequest& request) const {
+  return connection_->Call(&Stub::ListAssets, request);
+}
+
 absl::StatusOr<v1::Shot> Client::RenderRgb(
     const v1::RenderRequest& request) const {
   return connection_->Call(&Stub::RenderRGB, request);

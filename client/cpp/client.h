@@ -73,6 +73,10 @@ class Client {
   absl::Status DestroyWorld(const std::string& world_id) const;
   absl::StatusOr<v1::Acknowledgement> Update(
       const v1::UpdateRequest& request) const;
+  absl::StatusOr<v1::UpdateAssetsResponse> UpdateAssets(
+      const v1::UpdateAssetsRequest& request) const;
+  absl::StatusOr<v1::ListAssetsResponse> ListAssets(
+      const v1::ListAssetsRequest& request) const;
   absl::StatusOr<v1::Shot> RenderRgb(const v1::RenderRequest& request) const;
   absl::StatusOr<v1::Shot> RenderSemantic(
       const v1::RenderRequest& request) const;

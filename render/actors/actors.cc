@@ -69,6 +69,16 @@ Fit FillBox(const ActorState& actor, const Boundsf& bounds_m) {
   return {scale, Vec3(actor.box_center_m) - scale * Vec3(bounds_m.center())};
 }
 
+// The largest that fits on the box's floor. A walker takes its height, however
+// its arms are held.
+Fit StandInBox(const ActorState& actor, const Boundsf& bounds_m) {
+  const Vec3 room = FillBox(actor, bounds_m).scale;
+  const bool by_height =
+      actor.actor_class == ActorClass::kWalker && std::isfinite(room.z);
+  return {Vec3(by_height ? room.z : std::min({room.x, room.y, room.z})),
+          Vec3(actor.box_center_m) - Vec3(0, 0, actor.box_extent_m.z)};
+}
+
 SceneObject BoxOf(const ActorState& actor) {
   return {
       .id = actor.id,
@@ -115,6 +125,24 @@ void AddRider(const ActorState& actor, const Snapshot& snapshot,
   parts.objects.push_back(BoxOf(rider));
 }
 
+// Adds the actor's body, and a vehicle's lights.
+void AddBody(const ActorState& actor, const Snapshot& snapshot,
+             const Model& model, const Fit& fit, SceneParts& parts) {
+  parts.instances.push_back(Painted(actor, model, fit));
+  parts.previous_placements.push_back(fit.In(actor.previous_pose));
+  if (actor.actor_class == ActorClass::kProp ||
+      actor.actor_class == ActorClass::kWalker)
+    return;
+
+  const uint32_t lights = actor.light_state.value_or(
+      IsNight(snapshot.weather) ? uint32_t{kLowBeam} : 0);
+  parts.instances.back().glow =
+      LampGlow(lights, snapshot.time_s, snapshot.weather.sun_altitude_deg);
+  if (const std::optional<Lamp> beam = HeadLampBeam(actor, lights)) {
+    parts.lamps.push_back(*beam);
+  }
+}
+
 // Adds anything but a walker.
 void AddRigid(const ActorState& actor, const Snapshot& snapshot,
               SceneParts& parts) {
@@ -128,23 +156,19 @@ void AddRigid(const ActorState& actor, const Snapshot& snapshot,
   Boundsf bounds_m = BoundsOfModel(model);
   if (ridden) bounds_m.Add(BoundsOfModel(ridden->rider));
   const Fit fit = FillBox(actor, bounds_m);
-  parts.instances.push_back(Painted(actor, model, fit));
-  parts.previous_placements.push_back(fit.In(actor.previous_pose));
-  if (kind == ActorClass::kProp) return;
-
-  const uint32_t lights = actor.light_state.value_or(
-      IsNight(snapshot.weather) ? uint32_t{kLowBeam} : 0);
-  parts.instances.back().glow =
-      LampGlow(lights, snapshot.time_s, snapshot.weather.sun_altitude_deg);
-  if (const std::optional<Lamp> beam = HeadLampBeam(actor, lights)) {
-    parts.lamps.push_back(*beam);
-  }
+  AddBody(actor, snapshot, model, fit, parts);
   if (ridden) AddRider(actor, snapshot, ridden->rider, fit, parts);
 }
 
 }  // namespace
 
 Scene BuildActorScene(const Snapshot& snapshot) {
+  return BuildActorScene(snapshot, [](const ActorState&) { return nullptr; });
+}
+
+Scene BuildActorScene(
+    const Snapshot& snapshot,
+    absl::FunctionRef<const Model*(const ActorState&)> find_model) {
   size_t instances = 0;
   for (const ActorState& actor : snapshot.actors) {
     instances += actor.actor_class == ActorClass::kWalker ? kInstancesPerWalker
@@ -156,7 +180,10 @@ Scene BuildActorScene(const Snapshot& snapshot) {
   parts.objects.reserve(snapshot.actors.size());
   for (const ActorState& actor : snapshot.actors) {
     parts.objects.push_back(BoxOf(actor));
-    if (actor.actor_class == ActorClass::kWalker) {
+    if (const Model* model = find_model(actor)) {
+      AddBody(actor, snapshot, *model, StandInBox(actor, BoundsOfModel(*model)),
+              parts);
+    } else if (actor.actor_class == ActorClass::kWalker) {
       AddWalker(actor, parts);
     } else {
       AddRigid(actor, snapshot, parts);

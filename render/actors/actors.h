@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "absl/functional/function_ref.h"
 #include "core/pose.h"
 #include "core/snapshot.h"
 #include "render/scene/scene.h"
@@ -12,6 +13,11 @@ namespace roadlens::render {
 // The instances, lamps and boxes of a snapshot's actors. Models are built once
 // per process and shared. Thread-safe.
 Scene BuildActorScene(const Snapshot& snapshot);
+// An actor for which `find_model` gives a model is drawn as that alone, rigid
+// and in its own proportions. The model faces +x and stands on its origin.
+Scene BuildActorScene(
+    const Snapshot& snapshot,
+    absl::FunctionRef<const Model*(const ActorState&)> find_model);
 
 // A rider is an object of its own, whose id is this plus the low 29 bits of its
 // vehicle's. Of vehicles that agree in those bits, the first has that id for

@@ -1,13 +1,27 @@
 #include "render/raster/clip.h"
 
-#include "render/raster/draw_list.h"
+#include <glm/matrix.hpp>
 
 namespace roadlens::render {
 
 ClippedPolygon ClipTriangle(const std::array<Vec3f, 3>& triangle,
-                            bool orthographic) {
-  // Not negative inside plane 0, the near plane, and 1 to 4, the guard band.
-  const auto margin = [orthographic](int plane, const Vec3& point) {
+                            bool orthographic, const Projection& projection,
+                            std::span<const ClipPlane> cuts) {
+  constexpr int kFirstCut = 5;
+  std::array<ClipPlane, kMaxClipPlanes> projected;
+  for (size_t i = 0; i < cuts.size(); ++i) {
+    const Vec3 normal = cuts[i].normal * glm::inverse(Mat3(projection.linear));
+    projected[i] = {normal, cuts[i].offset_m +
+                                glm::dot(cuts[i].normal, projection.anchor_m) -
+                                glm::dot(normal, Vec3(projection.offset))};
+  }
+  // Not negative inside plane 0, the near plane; 1 to 4, the guard band; and
+  // then the cuts.
+  const auto margin = [&](int plane, const Vec3& point) {
+    if (plane >= kFirstCut) {
+      const ClipPlane& cut = projected[plane - kFirstCut];
+      return glm::dot(cut.normal, point) + cut.offset_m;
+    }
     if (plane == 0) return point.z - kNearM;
     const double along = point[(plane - 1) / 2];
     return kGuardBandPx * (orthographic ? 1 : point.z) +
@@ -17,7 +31,8 @@ ClippedPolygon ClipTriangle(const std::array<Vec3f, 3>& triangle,
   Corners corners = {Vec3(triangle[0]), Vec3(triangle[1]), Vec3(triangle[2])};
   Corners kept;
   int count = 3;
-  for (int plane = orthographic ? 1 : 0; plane < 5 && count > 0; ++plane) {
+  for (int plane = orthographic ? 1 : 0;
+       plane < kFirstCut + std::ssize(cuts) && count > 0; ++plane) {
     int kept_count = 0;
     for (int i = 0, before = count - 1;
          i < count && kept_count + 2 <= ClippedPolygon::kCapacity;

@@ -79,8 +79,14 @@ float PixelSizeM(const View& view, const Bounds& bounds_m) {
   return static_cast<float>(distance_m / view.detail_px);
 }
 
-const Mesh& ChooseLevel(const Instance& instance, float pixel_m) {
+const Mesh& ChooseLevel(const Instance& instance, const View& view,
+                        float pixel_m) {
   const std::vector<Model::Level>& levels = instance.model->levels;
+  if (instance.near_m > 0 && !view.orthographic) {
+    const double distance_m =
+        glm::distance(view.eye_m, instance.placement.position_m);
+    return (distance_m < instance.near_m ? levels.front() : levels.back()).mesh;
+  }
   const Mat3f& basis = instance.placement.basis;
   const float scale = std::sqrt(
       std::max({glm::dot(basis[0], basis[0]), glm::dot(basis[1], basis[1]),
@@ -142,7 +148,7 @@ DrawList CollectDraws(std::span<const Scene* const> scenes, const View& view) {
       if (pixels.empty()) return;
       const Instance& instance = scene->instances()[index];
       const float pixel_m = PixelSizeM(view, bounds_m);
-      const Mesh& mesh = ChooseLevel(instance, pixel_m);
+      const Mesh& mesh = ChooseLevel(instance, view, pixel_m);
       if (mesh.meshlets.empty()) return;
       draws.push_back({.scene = scene,
                        .instance_index = index,
@@ -167,13 +173,18 @@ DrawList CollectDraws(std::span<const Scene* const> scenes, const View& view) {
 }
 
 int CutoutLevel(const Draw& draw, const Meshlet& meshlet) {
-  const Texture& texture = *meshlet.material->albedo;
-  const float texels_per_px =
-      meshlet.uv_per_m * static_cast<float>(texture.size()) * draw.pixel_m /
-      glm::length(draw.instance->placement.basis[2]);
-  // Below 8x8 a leaf's outline turns into blocks.
-  const int coarsest = std::max(texture.size_log2() - 3, 0);
-  return std::min(std::ilogb(std::max(texels_per_px * 1.5F, 1.0F)), coarsest);
+  const Material& material = draw.scene->Resolve(*meshlet.material);
+  const CoverageMask& mask = material.coverage();
+  float uv_per_m = meshlet.uv_per_m;
+  if (const std::optional<UvTransform>& uv = material.uv_transform) {
+    uv_per_m *= std::sqrt(
+        std::abs(uv->per_u.x * uv->per_v.y - uv->per_u.y * uv->per_v.x));
+  }
+  const float texels_per_px = uv_per_m * static_cast<float>(mask.size()) *
+                              draw.pixel_m /
+                              glm::length(draw.instance->placement.basis[2]);
+  return std::min(std::ilogb(std::max(texels_per_px * 1.5F, 1.0F)),
+                  mask.coarsest_level());
 }
 
 }  // namespace roadlens::render

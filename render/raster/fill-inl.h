@@ -32,10 +32,11 @@ struct TileTarget {
   Vec2f origin_px;
 };
 
-// A cut-out texture's level.
+// One level of a CoverageMask.
 struct Mask {
-  const int32_t* texels = nullptr;
-  int size = 0;
+  const int32_t* words = nullptr;
+  int size_log2 = 0;
+  Sampler sampler;
 };
 
 // What is written where a triangle covers a sample. Each plane is a function
@@ -116,6 +117,17 @@ class TriangleFiller {
                       hn::MulAdd(Splat(plane.y), y_px, Splat(plane.z)));
   }
 
+  // The mask's row or column that holds `at`, as WrapIndex has it.
+  HWY_INLINE I Texel(F at, Wrap wrap) const {
+    const I last = SplatInt((1 << mask_.size_log2) - 1);
+    const I index = RoundToInt(hn::Floor(at));
+    if (HWY_LIKELY(wrap == Wrap::kRepeat)) return index & last;
+    if (wrap == Wrap::kClamp) return hn::Min(hn::Max(index, SplatInt(0)), last);
+    const I odd_repeat =
+        hn::ShiftRight<31>(hn::ShiftLeftSame(index, 31 - mask_.size_log2));
+    return (index ^ odd_repeat) & last;
+  }
+
   // Writes the lanes where `outside` is not negative and the surface is nearer.
   HWY_INLINE void Write(const Surface& surface, I outside, F x_px, F y_px,
                         float* nearness, int32_t* ids) const {
@@ -126,12 +138,13 @@ class TriangleFiller {
     if constexpr (kCutout) {
       if (!Any(Less(wins, SplatInt(0)))) return;
       const F scale = kOrthographic ? Splat(1) : 1.0F / mine;
-      const I wrap = SplatInt(mask_.size - 1);
       const I u =
-          RoundToInt(hn::Floor(Evaluate(surface.u, x_px, y_px) * scale)) & wrap;
+          Texel(Evaluate(surface.u, x_px, y_px) * scale, mask_.sampler.wrap_u);
       const I v =
-          RoundToInt(hn::Floor(Evaluate(surface.v, x_px, y_px) * scale)) & wrap;
-      wins = wins & Gather(mask_.texels, v * SplatInt(mask_.size + 1) + u);
+          Texel(Evaluate(surface.v, x_px, y_px) * scale, mask_.sampler.wrap_v);
+      const I bit = hn::ShiftLeftSame(v, mask_.size_log2) + u;
+      wins = wins & (Gather(mask_.words, hn::ShiftRight<5>(bit))
+                     << (bit & SplatInt(31)));
     }
     const M won = Less(wins, SplatInt(0));
     Store(Select(won, mine, held), nearness);

@@ -55,9 +55,10 @@ class MeshletDrawer {
 
   // `id` is that of the meshlet's first triangle. Returns false if none of its
   // triangles comes near a sample of the tile.
-  bool Draw(const render::Draw& draw, const Meshlet& meshlet, int32_t id) {
+  bool Draw(const render::Draw& draw, const Meshlet& meshlet,
+            const Material& material, int32_t id) {
     const bool needs_clipping = TransformVertices(draw, meshlet);
-    const bool both_sides = meshlet.material->double_sided;
+    const bool both_sides = material.double_sided;
     const int32_t* triangles = &draw.mesh->triangles[meshlet.first_triangle];
     const uint64_t survivors =
         needs_clipping
@@ -65,14 +66,21 @@ class MeshletDrawer {
             : CullTriangles<false>(triangles, meshlet.triangle_count,
                                    both_sides);
     if (survivors == 0) return false;
-    const Batch batch{triangles, &draw.mesh->vertices[meshlet.first_vertex],
-                      survivors, id, both_sides};
-    if (meshlet.material->cutout) {
-      const Texture& texture = *meshlet.material->albedo;
+    Batch batch{triangles, &draw.mesh->vertices[meshlet.first_vertex],
+                survivors, id, both_sides};
+    cuts_ = material.clip_planes;
+    // Sends every triangle through the clipper.
+    if (HWY_UNLIKELY(!cuts_.empty())) boxes_.fill(kUnsnapped);
+    if (material.cutout) {
+      if (HWY_UNLIKELY(material.uv_transform.has_value())) {
+        for (int i = 0; i < meshlet.vertex_count; ++i)
+          moved_[i].uv = (*material.uv_transform)(batch.vertices[i].uv);
+        batch.vertices = moved_.data();
+      }
+      const CoverageMask& mask = material.coverage();
       const int level = CutoutLevel(draw, meshlet);
-      DrawTriangles<true>(batch,
-                          {texture.texels() + texture.level_offsets()[level],
-                           texture.size(level)});
+      DrawTriangles<true>(
+          batch, {mask.words(level), mask.size_log2() - level, mask.sampler()});
     } else {
       DrawTriangles<false>(batch, {});
     }
@@ -279,8 +287,8 @@ class MeshletDrawer {
       const int32_t packed = batch.triangles[triangle];
       const std::array<int, 3> vertex = {packed & 255, packed >> 8 & 255,
                                          packed >> 16};
-      Surface surface = MakeSurface<kCutout>(vertex, batch.vertices,
-                                             static_cast<float>(mask.size));
+      Surface surface = MakeSurface<kCutout>(
+          vertex, batch.vertices, static_cast<float>(1 << mask.size_log2));
       surface.id = batch.id + triangle;
       if (HWY_UNLIKELY(boxes_[vertex[0]] == kUnsnapped ||
                        boxes_[vertex[1]] == kUnsnapped ||
@@ -309,7 +317,8 @@ class MeshletDrawer {
       surface.least = 1 / far_m;
       surface.most = 1 / std::max(near_m, kNearM);
     }
-    const ClippedPolygon polygon = ClipTriangle(triangle, kOrthographic);
+    const ClippedPolygon polygon =
+        ClipTriangle(triangle, kOrthographic, projection_, cuts_);
     std::array<int32_t, ClippedPolygon::kCapacity> xs, ys;
     for (int i = 0; i < polygon.count; i += kLanes) {
       const F3 point{Load(&polygon.corners[0][i]), Load(&polygon.corners[1][i]),
@@ -334,6 +343,7 @@ class MeshletDrawer {
   std::array<Plane<float>, kMaxSamples> scratch_;
   Vec2f origin_px_;  // The first pixel's centre, from the middle of the image.
   int spread_ = 0;   // How far samples lie from the centre, in subpixels.
+  std::span<const ClipPlane> cuts_;  // Of the meshlet being drawn.
 
   template <typename T>
   using PerVertex = std::array<T, kMaxMeshletVertices>;
@@ -341,6 +351,7 @@ class MeshletDrawer {
   alignas(64) PerVertex<float> nearness_{};
   alignas(64) PerVertex<int32_t> snapped_x_{}, snapped_y_{}, boxes_{};
   alignas(64) PerVertex<int32_t> sides_beyond_{};
+  PerVertex<MeshVertex> moved_;  // By a uv transform.
 };
 
 }  // namespace roadlens::render::HWY_NAMESPACE

@@ -178,15 +178,15 @@ class TileDrawer {
   HWY_INLINE void DrawMeshlet(int draw_index, int index) {
     const render::Draw& draw = job_.draws[draw_index];
     const Meshlet& meshlet = draw.mesh->meshlets[index];
-    const Material& material = *meshlet.material;
-    if (kOrthographic && !material.casts_shadow) return;
+    const Material& material = draw.scene->Resolve(*meshlet.material);
+    if (!material.visible || (kOrthographic && !material.casts_shadow)) return;
     const int32_t slot = draw.first_slot + index;
-    if (meshlets_.Draw(draw, meshlet, slot << kTriangleBits) &&
+    if (meshlets_.Draw(draw, meshlet, material, slot << kTriangleBits) &&
         job_.slots != nullptr) {
       job_.slots->Set(
           slot, job_.first_draw + draw_index,
           material.tag == Tag::kUnlabeled ? draw.instance->tag : material.tag,
-          draw.instance->object_id, SurfaceKey(draw, material));
+          draw.instance->object_id, SurfaceKey(draw, *meshlet.material));
     }
   }
 

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "core/tag.h"
 #include "core/vector.h"
@@ -36,10 +38,31 @@ enum class Wetting : uint8_t {
   kPaved,    // Darkens, turns glossy and holds puddles.
 };
 
+// An affine map of texture coordinates.
+struct UvTransform {
+  Vec2f per_u{1, 0};
+  Vec2f per_v{0, 1};
+  Vec2f offset{0};
+
+  Vec2f operator()(Vec2f uv) const {
+    return per_u * uv.x + per_v * uv.y + offset;
+  }
+  bool operator==(const UvTransform&) const = default;
+};
+
+// Keeps the points p of the world for which normal . p + offset_m >= 0.
+struct ClipPlane {
+  Vec3 normal;
+  double offset_m = 0;
+
+  bool operator==(const ClipPlane&) const = default;
+};
+inline constexpr int kMaxClipPlanes = 6;
+
 // A metal-roughness surface. All surfaces are opaque or cut out: glass
 // reflects, and shows its base colour for what lies behind it.
 struct Material {
-  std::string name;
+  std::string name;  // Clients edit all the materials of a name together.
   Tag tag = Tag::kUnlabeled;  // Unlabeled takes the instance's tag.
 
   // Linear reflectance is the product of this, the vertex colour, the
@@ -53,10 +76,10 @@ struct Material {
 
   // A kColor texture's alpha is 1 on the surface proper and 0 on window glass,
   // which is smooth, mirrors the sky and takes no vertex colour or tint.
-  // A kCutout texture needs `cutout`.
+  // A kCutout texture's alpha counts only with `cutout`.
   std::shared_ptr<const Texture> albedo;
-  // kData, same size as `albedo`. Red and green: 0.5 + 0.5 x the unit normal
-  // along +u and +v. Blue multiplies roughness.
+  // kData. Red and green: 0.5 + 0.5 x the unit normal along +u and +v. Blue
+  // multiplies roughness, and alpha multiplies metallic.
   std::shared_ptr<const Texture> relief;
   // kData, read at uv x variation_scale to hide tiling. Twice its RGB
   // multiplies the colour.
@@ -73,6 +96,17 @@ struct Material {
   // material is translucent: foliage keeps normals that follow its crown.
   bool double_sided = false;
   bool casts_shadow = true;
+
+  // A world's edits set the rest.
+  bool visible = true;
+  std::optional<UvTransform> uv_transform;
+  std::vector<ClipPlane> clip_planes;
+  std::shared_ptr<const CoverageMask> mask;  // In place of the albedo's.
+
+  // What decides where it exists, if `cutout`.
+  const CoverageMask& coverage() const {
+    return mask != nullptr ? *mask : *albedo->mask();
+  }
 };
 
 using MaterialPtr = std::shared_ptr<const Material>;

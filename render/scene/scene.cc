@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "render/scene/overrides.h"
+
 namespace roadlens::render {
 namespace {
 
@@ -56,27 +58,46 @@ double StreetLevelM(const std::vector<Instance>& instances) {
 
 }  // namespace
 
-Scene::Scene(SceneParts parts) : parts_(std::move(parts)) {
-  std::ranges::stable_sort(parts_.objects, {}, &SceneObject::id);
-  bounds_m_.resize(parts_.instances.size());
-  std::ranges::transform(parts_.instances, bounds_m_.begin(), WorldBounds);
-  instance_tree_ = BoxTree(bounds_m_);
-  lit_m_.resize(parts_.lamps.size());
-  std::ranges::transform(parts_.lamps, lit_m_.begin(), LitBounds);
-  lamp_tree_ = BoxTree(lit_m_);
-  street_level_m_ = StreetLevelM(parts_.instances);
+Scene::Scene(SceneParts parts) {
+  auto data = std::make_shared<Data>();
+  std::ranges::stable_sort(parts.objects, {}, &SceneObject::id);
+  data->bounds_m.resize(parts.instances.size());
+  std::ranges::transform(parts.instances, data->bounds_m.begin(), WorldBounds);
+  data->instance_tree = BoxTree(data->bounds_m);
+  data->lit_m.resize(parts.lamps.size());
+  std::ranges::transform(parts.lamps, data->lit_m.begin(), LitBounds);
+  data->lamp_tree = BoxTree(data->lit_m);
+  data->street_level_m = StreetLevelM(parts.instances);
+  data->parts = std::move(parts);
+  data_ = std::move(data);
+}
+
+Scene Scene::With(const Overrides* overrides) const {
+  Scene scene = *this;
+  scene.overrides_ = overrides;
+  return scene;
+}
+
+const Material& Scene::FindOverride(const Material& source) const {
+  const auto found = overrides_->materials.find(&source);
+  return found == overrides_->materials.end() ? source : *found->second;
+}
+
+uint64_t Scene::shadow_stamp() const {
+  return overrides_ == nullptr ? 0 : overrides_->shadow_stamp;
 }
 
 const Placement& Scene::PreviousPlacement(int instance) const {
-  return parts_.previous_placements.empty()
-             ? parts_.instances[instance].placement
-             : parts_.previous_placements[instance];
+  const SceneParts& parts = data_->parts;
+  return parts.previous_placements.empty()
+             ? parts.instances[instance].placement
+             : parts.previous_placements[instance];
 }
 
 const SceneObject* Scene::FindObject(uint32_t id) const {
   const auto found =
-      std::ranges::lower_bound(parts_.objects, id, {}, &SceneObject::id);
-  return found != parts_.objects.end() && found->id == id ? &*found : nullptr;
+      std::ranges::lower_bound(objects(), id, {}, &SceneObject::id);
+  return found != objects().end() && found->id == id ? &*found : nullptr;
 }
 
 }  // namespace roadlens::render

@@ -14,6 +14,8 @@
 
 namespace roadlens::render {
 
+struct Overrides;
+
 // An affine map from a model's frame to the world's.
 struct Placement {
   Mat3f basis{1};  // Rotation times scale; never a mirror image.
@@ -31,6 +33,9 @@ struct Instance {
                                           Vec3f(1)};
   std::array<float, kInstanceGlows> glow{};  // Multiplies emission.
   int signal = -1;  // The map's index of the light that it shows.
+  // If positive, a camera draws the model's first level within this distance of
+  // the instance's position, and its last beyond.
+  float near_m = 0;
 };
 
 // A spot light that casts no shadow.
@@ -68,39 +73,61 @@ struct SceneParts {
   std::vector<SceneObject> objects;
 };
 
-// A town, or the actors of one tick, indexed for culling. Immutable.
+// A town, or the actors of one tick, indexed for culling. Immutable, and cheap
+// to copy.
 class Scene {
  public:
   explicit Scene(SceneParts parts);
 
-  const std::vector<Instance>& instances() const { return parts_.instances; }
-  const std::vector<Lamp>& lamps() const { return parts_.lamps; }
+  // The same things, drawn with a world's materials. `overrides` may be null,
+  // and must outlive the result. Takes constant time and allocates nothing.
+  Scene With(const Overrides* overrides) const;
+  // What is drawn for one of its meshes' materials.
+  const Material& Resolve(const Material& source) const {
+    return overrides_ == nullptr ? source : FindOverride(source);
+  }
+  // Overrides::shadow_stamp, or 0.
+  uint64_t shadow_stamp() const;
+
+  const std::vector<Instance>& instances() const {
+    return data_->parts.instances;
+  }
+  const std::vector<Lamp>& lamps() const { return data_->parts.lamps; }
   // Sorted by id.
-  const std::vector<SceneObject>& objects() const { return parts_.objects; }
+  const std::vector<SceneObject>& objects() const {
+    return data_->parts.objects;
+  }
   const Placement& PreviousPlacement(int instance) const;
   const SceneObject* FindObject(uint32_t id) const;
 
   // Encloses every instance; empty if there is none.
-  Bounds bounds_m() const { return instance_tree_.bounds(); }
+  Bounds bounds_m() const { return data_->instance_tree.bounds(); }
   const Bounds& InstanceBounds(int instance) const {
-    return bounds_m_[instance];
+    return data_->bounds_m[instance];
   }
 
   // Encloses the space that a lamp lights.
-  const Bounds& LampBounds(int lamp) const { return lit_m_[lamp]; }
+  const Bounds& LampBounds(int lamp) const { return data_->lit_m[lamp]; }
   // The height of the lowest road, or 0 without one.
-  double street_level_m() const { return street_level_m_; }
+  double street_level_m() const { return data_->street_level_m; }
 
-  const BoxTree& instance_tree() const { return instance_tree_; }
-  const BoxTree& lamp_tree() const { return lamp_tree_; }
+  const BoxTree& instance_tree() const { return data_->instance_tree; }
+  const BoxTree& lamp_tree() const { return data_->lamp_tree; }
 
  private:
-  SceneParts parts_;
-  std::vector<Bounds> bounds_m_;
-  std::vector<Bounds> lit_m_;
-  double street_level_m_ = 0;
-  BoxTree instance_tree_;
-  BoxTree lamp_tree_;
+  struct Data {
+    SceneParts parts;
+    std::vector<Bounds> bounds_m;
+    std::vector<Bounds> lit_m;
+    double street_level_m = 0;
+    BoxTree instance_tree;
+    BoxTree lamp_tree;
+  };
+
+  const Material& FindOverride(const Material& source) const;
+
+  std::shared_ptr<const Data> data_;
+  const Overrides* overrides_ = nullptr;
 };
 
 }  // namespace roadlens::render

@@ -4,14 +4,18 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "core/vector.h"
+#include "render/scene/coverage_mask.h"
+#include "render/scene/pixels.h"
 
 namespace roadlens::render {
 
-// A square, repeating RGBA8 image with its mipmaps. Immutable.
+// A square RGBA8 image with its mipmaps. Immutable.
 class Texture {
  public:
   enum class Kind : uint8_t {
@@ -26,6 +30,29 @@ class Texture {
   static std::shared_ptr<const Texture> Generate(
       Kind kind, int size, absl::FunctionRef<Vec4f(Vec2f uv)> texel);
 
+  struct Options {
+    Kind kind = Kind::kColor;
+    Sampler sampler;
+    // A kCutout texture covers where its alpha is this or more. Unset: it gets
+    // no mask.
+    std::optional<float> alpha_cutoff = 0.5F;
+    bool opaque = false;             // Whether to take every alpha as 1.
+    int max_size = kMaxTextureSize;  // A power of two.
+  };
+  // `levels` are an image of any size and then any of its mipmaps, each half
+  // the one before. They are resampled to squares; missing ones are made.
+  static std::shared_ptr<const Texture> FromPixels(
+      std::span<const Pixels> levels, const Options& options);
+
+  Kind kind() const { return kind_; }
+  const Sampler& sampler() const { return sampler_; }
+  // Whether it repeats and is bilinear, as most are.
+  bool has_plain_sampler() const { return has_plain_sampler_; }
+  // Null unless it is kCutout and has a cutoff.
+  const CoverageMask* mask() const { return mask_ ? &*mask_ : nullptr; }
+  float alpha_cutoff() const { return alpha_cutoff_; }
+  size_t bytes() const { return texels_.size() * sizeof(int32_t); }
+
   int size_log2() const { return size_log2_; }
   int size(int level = 0) const { return 1 << (size_log2_ - level); }
 
@@ -36,15 +63,23 @@ class Texture {
   const int32_t* level_offsets() const { return level_offsets_.data(); }
 
   // Whether the texel of `level` that holds `uv` has an alpha of a half or
-  // more: the cut-out rule of every output.
+  // more. A generated texture's mask holds just that.
   bool Covers(Vec2f uv, int level) const;
 
  private:
-  Texture() = default;
+  // A level's linear texels, or none for it to be made from the one before.
+  using LevelSource = absl::FunctionRef<std::vector<Vec4f>(int side)>;
 
-  int size_log2_ = 0;
+  Texture(Kind kind, int size, const Sampler& sampler, LevelSource source);
+
+  int size_log2_;
+  Kind kind_;
+  Sampler sampler_;
+  bool has_plain_sampler_;
+  float alpha_cutoff_ = 0.5F;
   std::vector<int32_t> texels_;
   std::array<int32_t, kMaxLevels> level_offsets_{};
+  std::optional<CoverageMask> mask_;
 };
 
 }  // namespace roadlens::render

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "render/actors/actors.h"
+#include "render/assets/registry.h"
 #include "render/post/post.h"
 #include "render/raster/visibility.h"
 #include "render/sensor/boxes.h"
@@ -41,18 +42,35 @@ double Photograph(const Visibility& visibility, const Environment& environment,
                  camera.post, image.luminance_nits, rgb);
 }
 
+Scene BuildActors(const Registry* assets, const Snapshot& snapshot) {
+  return BuildActorScene(snapshot, [&](const ActorState& actor) {
+    return assets ? assets->ModelFor(actor) : nullptr;
+  });
+}
+
 }  // namespace
 
-Stage::Stage(std::shared_ptr<const Scene> town)
-    : town_(std::move(town)), shadows_(std::make_unique<ShadowCache>()) {}
+Stage::Stage(std::shared_ptr<const Scene> town, const Registry* assets,
+             std::string package)
+    : town_(std::move(town)),
+      assets_(assets),
+      package_(std::move(package)),
+      shadows_(std::make_unique<ShadowCache>()) {}
 
 Stage::~Stage() = default;
 
 struct Frame::Shared {
   Shared(const Stage& stage, const Snapshot& snapshot)
-      : actors(BuildActorScene(snapshot)),
-        environment(stage.town(), stage.shadows(), actors, snapshot) {}
+      : stage(stage),
+        town(stage.town().With(snapshot.overrides.get())),
+        actors(BuildActors(stage.assets(), snapshot)
+                   .With(snapshot.overrides.get())),
+        environment(town, stage.shadows(), actors, snapshot,
+                    stage.assets() ? stage.assets()->SkyFor(snapshot.weather)
+                                   : nullptr) {}
 
+  const Stage& stage;
+  Scene town;
   Scene actors;
   Environment environment;
 };
@@ -97,6 +115,10 @@ ShotInfo Frame::Render(const Camera& camera, const ShotBuffers& buffers) const {
   if (!buffers.rgb.empty())
     info.exposure_ev100 =
         Photograph(visibility, environment, camera, buffers.rgb);
+  if (const Stage& stage = shared_->stage; stage.assets() != nullptr) {
+    info.credits = stage.assets()->CreditsFor(
+        stage.package(), environment.snapshot, !buffers.rgb.empty());
+  }
   return info;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/snapshot.h"
@@ -13,20 +14,29 @@
 
 namespace roadlens::render {
 
+class Registry;
 class ShadowCache;
+struct Credit;
 
 // A town with the caches that make it fast to draw. They never change a pixel.
 // Thread-safe, and shared by every world in that town.
 class Stage {
  public:
-  explicit Stage(std::shared_ptr<const Scene> town);
+  // `assets` and `package` are those that the town was built with. `assets` may
+  // be null, and must outlive the stage.
+  explicit Stage(std::shared_ptr<const Scene> town,
+                 const Registry* assets = nullptr, std::string package = "");
   ~Stage();
 
   const Scene& town() const { return *town_; }
+  const Registry* assets() const { return assets_; }
+  const std::string& package() const { return package_; }
   ShadowCache& shadows() const { return *shadows_; }
 
  private:
   std::shared_ptr<const Scene> town_;
+  const Registry* assets_;
+  std::string package_;
   std::unique_ptr<ShadowCache> shadows_;
 };
 
@@ -54,6 +64,7 @@ struct ShotInfo {
   std::vector<ObjectBox> boxes;  // By id.
   // The scenery ids in the instance image, if that was rendered; by id.
   std::vector<ObjectLabel> scenery;
+  std::vector<const Credit*> credits;  // What its images owe, by id.
 };
 
 // One snapshot on a stage, ready for any number of cameras, which share its

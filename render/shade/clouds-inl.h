@@ -47,6 +47,7 @@ class CloudLayer {
 
   // The sky with its clouds and the sun's disc. Below the horizon, the horizon.
   HWY_INLINE F3 SkyNits(F3 ray) const {
+    if (sky_.image != nullptr) return ImageNits(sky_, sky_.image->sharp, ray);
     const F height = Max(ray.z, 0);
     const F cosine = Dot(ray, sky_.toward_sun);
     F3 nits = ClearSkyNits(sky_, height, cosine);

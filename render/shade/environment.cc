@@ -8,11 +8,12 @@ constexpr float kLitStreetNits = 0.8F;
 }  // namespace
 
 Environment::Environment(const Scene& town, ShadowCache& town_shadows,
-                         const Scene& actors, const Snapshot& snapshot)
+                         const Scene& actors, const Snapshot& snapshot,
+                         const SkyImage* sky_image)
     : snapshot(snapshot),
       scenes{&town, &actors},
       sun(MakeSun(snapshot.weather)),
-      sky(MakeSky(snapshot.weather, sun, snapshot.time_s)),
+      sky(MakeSky(snapshot.weather, sun, snapshot.time_s, sky_image)),
       fog(MakeFog(snapshot.weather, town.street_level_m())),
       wetness(MakeWetness(snapshot.weather)),
       shadows(town, town_shadows, actors, sun.direction),

@@ -16,7 +16,7 @@ namespace roadlens::render {
 // outlive it.
 struct Environment {
   Environment(const Scene& town, ShadowCache& town_shadows, const Scene& actors,
-              const Snapshot& snapshot);
+              const Snapshot& snapshot, const SkyImage* sky_image = nullptr);
 
   const Snapshot& snapshot;
   std::array<const Scene*, 2> scenes;

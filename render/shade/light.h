@@ -6,13 +6,9 @@
 
 #include "core/vector.h"
 #include "core/weather.h"
+#include "render/scene/luminance.h"
 
 namespace roadlens::render {
-
-inline constexpr Vec3f kLuminanceWeights(0.2126F, 0.7152F, 0.0722F);
-inline float Luminance(const Vec3f& color) {
-  return glm::dot(color, kLuminanceWeights);
-}
 
 // Where the sun stands if the weather's azimuth is negative.
 inline constexpr double kTownSunAzimuthDeg = 145;

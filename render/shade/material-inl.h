@@ -110,6 +110,7 @@ class MaterialReader {
     };
     F3 color = samples.color;
     F roughness = Splat(material.roughness);
+    F metallic = Splat(material.metallic);
     F glass = Splat(0);
     if (material.variation != nullptr)
       color = color * ToFloats(texels_.Next()).rgb * 2.0F;
@@ -119,8 +120,11 @@ class MaterialReader {
           relief->texels()[relief->level_offsets()[relief->size_log2()]];
       roughness =
           roughness * (static_cast<float>(mean >> 16 & 255) * (1.0F / 255));
+      metallic = metallic * (static_cast<float>(mean >> 24 & 255) / 255);
     } else if (relief != nullptr) {
-      const F3 texel = ToFloats(texels_.Next()).rgb;
+      const F4 read = ToFloats(texels_.Next());
+      const F3 texel = read.rgb;
+      metallic = metallic * read.a;
       roughness = roughness * texel.z;
       change(samples.normal, samples.normal +
                                  samples.along_u * (2.0F * texel.x - 1.0F) +
@@ -129,7 +133,8 @@ class MaterialReader {
     if (material.albedo != nullptr) {
       const F4 texel = MeanOfTaps(use.taps_log2, texels_);
       const F3 albedo = texel.rgb * texel.rgb;
-      if (!material.cutout) glass = Max(0.99F - texel.a, 0);
+      if (material.albedo->kind() != Texture::Kind::kCutout)
+        glass = Max(0.99F - texel.a, 0);
       color = Lerp(color, Splat(Vec3f(1)), glass) * albedo;
       roughness = Lerp(roughness, Splat(0.06F), Min(glass * 1.5F, 1));
       if (Any(Dot(samples.emission_nits, Vec3f(1)) > 0)) {
@@ -144,7 +149,7 @@ class MaterialReader {
     change(samples.color,
            {Saturate(color.x), Saturate(color.y), Saturate(color.z)});
     define(samples.roughness, roughness);
-    define(samples.metallic, material.metallic * (1.0F - glass));
+    define(samples.metallic, metallic * (1.0F - glass));
     // A window's inner pane reflects too, as a coat does.
     define(samples.clear_coat, Max(glass, material.clear_coat));
     define(samples.translucency, Splat(material.translucency));

@@ -62,8 +62,10 @@ constexpr size_t kPagesPerGeneration = 768;
 }  // namespace
 
 std::shared_ptr<ShadowPage> ShadowCache::Find(const Vec3& toward_sun,
+                                              uint64_t stamp,
                                               const ShadowPageKey& key) {
-  const Pages::key_type full_key(key, toward_sun.x, toward_sun.y, toward_sun.z);
+  const Pages::key_type full_key(key, toward_sun.x, toward_sun.y, toward_sun.z,
+                                 stamp);
   const std::lock_guard lock(mutex_);
   if (recent_.size() >= kPagesPerGeneration)
     older_ = std::exchange(recent_, {});
@@ -103,11 +105,13 @@ void Shadows::DrawPage(const Scene& scene, const ShadowPageKey& key,
                   .detail_px = texels_per_m};
   const Scene* const scenes[] = {&scene};
   const DrawList list = CollectDraws(scenes, view);
+  const auto casts = [&](const MaterialPtr& material) {
+    return scene.Resolve(*material).casts_shadow;
+  };
   std::vector<int32_t> casters;
   Rect touched{kShadowPageTexels, kShadowPageTexels, 0, 0};
   for (size_t i = 0; i < list.draws.size(); ++i) {
-    if (std::ranges::any_of(list.draws[i].mesh->materials,
-                            &Material::casts_shadow)) {
+    if (std::ranges::any_of(list.draws[i].mesh->materials, casts)) {
       const Draw& draw = list.draws[i];
       casters.push_back(static_cast<int32_t>(i));
       touched = {std::min<int>(touched.x0, draw.x0),
@@ -144,7 +148,7 @@ const ShadowPage* Shadows::Page(const ShadowPageKey& key) const {
     entry = &entries_[key];
   }
   std::call_once(entry->with_actors.drawn, [&] {
-    entry->town = cache_.Find(toward_sun_, key);
+    entry->town = cache_.Find(toward_sun_, town_.shadow_stamp(), key);
     std::call_once(entry->town->drawn,
                    [&] { DrawPage(town_, key, {}, *entry->town); });
     DrawPage(actors_, key, *entry->town, entry->with_actors);

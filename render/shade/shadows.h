@@ -49,13 +49,15 @@ struct ShadowPage {
 // A town's own pages, for the suns most recently used. Thread-safe.
 class ShadowCache {
  public:
-  // The page may not have been drawn yet.
-  std::shared_ptr<ShadowPage> Find(const Vec3& toward_sun,
+  // The page may not have been drawn yet. Worlds share it only if their
+  // towns have the same Scene::shadow_stamp.
+  std::shared_ptr<ShadowPage> Find(const Vec3& toward_sun, uint64_t stamp,
                                    const ShadowPageKey& key);
 
  private:
-  using Pages = std::map<std::tuple<ShadowPageKey, double, double, double>,
-                         std::shared_ptr<ShadowPage>>;
+  using Pages =
+      std::map<std::tuple<ShadowPageKey, double, double, double, uint64_t>,
+               std::shared_ptr<ShadowPage>>;
 
   std::mutex mutex_;
   // When `recent_` fills it becomes `older_`, and what was not used since the

@@ -49,6 +49,38 @@ HWY_INLINE F3 MeanSkyNits(const Sky& sky, F height, F cosine) {
               Splat(sky.cover));
 }
 
+// Bilinear. Below the horizon, the horizon.
+HWY_INLINE F3 ImageNits(const Sky& sky, const SkyImage::Map& map, F3 ray) {
+  const float middle = 0.5F * static_cast<float>(map.size - 1);
+  const F reach = Select(ray.z > 0, 1.0F + ray.z,
+                         hn::Sqrt(ray.x * ray.x + ray.y * ray.y + 1e-12F));
+  const Vec2f axis = sky.image_x * middle;
+  const F u = (ray.x * axis.x + ray.y * axis.y) / reach + middle;
+  const F v = (ray.y * axis.x - ray.x * axis.y) / reach + middle;
+  const auto cell = [&](F at) HWY_ATTR {
+    return hn::Min(hn::Max(RoundToInt(hn::Floor(at)), SplatInt(0)),
+                   SplatInt(map.size - 2));
+  };
+  const I left = cell(u);
+  const I top = cell(v);
+  const auto read = [&](const std::vector<float>& plane) HWY_ATTR {
+    const auto row = [&](I y) HWY_ATTR {
+      const Pair pair =
+          GatherPairs(plane.data(), y * SplatInt(map.size) + left);
+      return Lerp(AsFloat(pair.first), AsFloat(pair.second), u - ToFloat(left));
+    };
+    return Lerp(row(top), row(top + SplatInt(1)), v - ToFloat(top));
+  };
+  return F3{read(map.planes[0]), read(map.planes[1]), read(map.planes[2])} *
+         sky.image_lux;
+}
+
+// Either kind of sky, without its fine detail.
+HWY_INLINE F3 BlurredSkyNits(const Sky& sky, F3 ray) {
+  if (sky.image != nullptr) return ImageNits(sky, sky.image->blurred, ray);
+  return MeanSkyNits(sky, Max(ray.z, 0), Dot(ray, sky.toward_sun));
+}
+
 // The sky just above the horizon, in the direction of `ray`. Toward the zenith
 // and nadir, where a ray has no direction, it turns to the mean of all of them.
 HWY_INLINE F3 HorizonNits(const Sky& sky, F3 ray) {
@@ -64,8 +96,7 @@ HWY_INLINE F3 HorizonNits(const Sky& sky, F3 ray) {
 
 // What a mirror sees along `ray`, with the town as a low, soft skyline.
 HWY_INLINE F3 SurroundingsNits(const Sky& sky, F3 ray) {
-  return Lerp(Splat(sky.ground_nits),
-              MeanSkyNits(sky, Max(ray.z, 0), Dot(ray, sky.toward_sun)),
+  return Lerp(Splat(sky.ground_nits), BlurredSkyNits(sky, ray),
               Saturate(ray.z * 5.0F + 0.05F));
 }
 

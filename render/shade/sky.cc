@@ -33,7 +33,7 @@ std::array<Vec3f, 5> IntegrateSky(const Sky& sky) {
           (ToFloat(LaneIndex() + SplatInt(j)) + 0.5F) * (1.0F / kHeights);
       const F radius = hn::Sqrt(1.0F - z * z);
       const F3 ray{radius * level.x, radius * level.y, z};
-      const F3 nits = MeanSkyNits(sky, z, Dot(ray, sky.toward_sun));
+      const F3 nits = BlurredSkyNits(sky, ray);
       const std::array<F, 5> cosines = {ray.x, -ray.x, ray.y, -ray.y, z};
       for (size_t face = 0; face < sums.size(); ++face)
         sums[face] = sums[face] + nits * Max(cosines[face], 0);
@@ -48,8 +48,27 @@ std::array<Vec3f, 5> IntegrateSky(const Sky& sky) {
   return faces;
 }
 
+// A wide mean on both sides of the sun, above the trees that a photograph has.
+F3 ImageHorizonAt(const Sky& sky, float cosine) {
+  constexpr int kSteps = 4;
+  constexpr float kStepRad = 0.1F;
+  const float sun_rad = std::atan2(sky.image_x.y, sky.image_x.x);
+  F3 sum = Splat(Vec3f(0));
+  for (const float side : {-1.0F, 1.0F}) {
+    for (int step = -kSteps; step <= kSteps; ++step) {
+      const float azimuth_rad = sun_rad + side * std::acos(cosine) +
+                                kStepRad * static_cast<float>(step);
+      const Vec3f ray(std::cos(azimuth_rad), std::sin(azimuth_rad), 0.15F);
+      sum = sum + BlurredSkyNits(sky, Splat(glm::normalize(ray)));
+    }
+  }
+  return sum * (0.5F / (2 * kSteps + 1));
+}
+
 Vec3f HorizonAt(const Sky& sky, float cosine) {
-  const F3 nits = MeanSkyNits(sky, Splat(0), Splat(cosine));
+  const F3 nits = sky.image != nullptr
+                      ? ImageHorizonAt(sky, cosine)
+                      : MeanSkyNits(sky, Splat(0), Splat(cosine));
   return {hn::GetLane(nits.x), hn::GetLane(nits.y), hn::GetLane(nits.z)};
 }
 
@@ -134,7 +153,8 @@ std::array<Vec3f, 5> FitHorizon(const Sky& sky) {
 
 }  // namespace
 
-Sky MakeSky(const Weather& weather, const Sun& sun, double time_s) {
+Sky MakeSky(const Weather& weather, const Sun& sun, double time_s,
+            const SkyImage* image) {
   const auto cover = static_cast<float>(weather.cloudiness / 100);
   Sky sky{.toward_sun = Vec3f(sun.direction)};
   if (IsNight(weather))
@@ -146,6 +166,13 @@ Sky MakeSky(const Weather& weather, const Sun& sun, double time_s) {
   ShapeClouds(weather, clear_nits, sky);
   const double wind_m_per_s = 2 + 0.2 * weather.wind_intensity;
   sky.cloud_drift_m = Vec2(0.8, 0.6) * wind_m_per_s * time_s;
+
+  if (image != nullptr) {
+    const double azimuth_rad = std::atan2(sun.direction.y, sun.direction.x);
+    sky.image = image;
+    sky.image_lux = static_cast<float>(SkyLux(weather.sun_altitude_deg, cover));
+    sky.image_x = Vec2(std::cos(azimuth_rad), std::sin(azimuth_rad));
+  }
 
   std::array<Vec3f, 5> faces = HWY_DYNAMIC_DISPATCH(IntegrateSky)(sky);
   const float scale =

@@ -5,6 +5,7 @@
 
 #include "core/vector.h"
 #include "core/weather.h"
+#include "render/scene/sky_image.h"
 #include "render/scene/texture.h"
 #include "render/shade/light.h"
 
@@ -39,9 +40,15 @@ struct Sky {
   struct Ambient {
     Vec3f mean, x, y, z, zz;
   } ambient_nits;
+
+  // If set, it stands in for the air and the clouds, turned to face the sun.
+  const SkyImage* image = nullptr;
+  float image_lux = 0;
+  Vec2f image_x;  // Its x axis.
 };
 
-Sky MakeSky(const Weather& weather, const Sun& sun, double time_s);
+Sky MakeSky(const Weather& weather, const Sun& sun, double time_s,
+            const SkyImage* image = nullptr);
 
 inline constexpr float kCloudHeightM = 1500;
 inline constexpr float kCloudPeriodM = 10240;

@@ -149,7 +149,7 @@ class SurfaceReader {
   }
 
   HWY_NOINLINE void SetUp(const Hit& hit, Triangle& triangle) const {
-    const Material& material = *hit.meshlet.material;
+    const Material& material = hit.draw.scene->Resolve(*hit.meshlet.material);
     const Instance& instance = *hit.draw.instance;
     const Mat3f& basis = instance.placement.basis;
     const Mesh& mesh = *hit.draw.mesh;
@@ -192,7 +192,9 @@ class SurfaceReader {
     triangle.color = vary([&](const MeshVertex& v) {
       return tint * Vec3f(v.color[0], v.color[1], v.color[2]);
     });
-    triangle.uv = vary([](const MeshVertex& v) { return v.uv; });
+    triangle.uv = vary([&](const MeshVertex& v) {
+      return material.uv_transform ? (*material.uv_transform)(v.uv) : v.uv;
+    });
     triangle.emission_nits = material.emission_nits == Vec3f(0)
                                  ? Vec3f(0)
                                  : Emission(material, instance);

@@ -59,6 +59,16 @@ HWY_INLINE F4 ToFloats(WideTexel texel) {
       ToFloat(hn::ShiftRight<16>(green_alpha)) * kScale};
 }
 
+// Where a repeating, bilinear fetch reads what another sampler would at `at`,
+// on an axis of `size` texels.
+HWY_INLINE F Address(F at, F size, Wrap wrap, bool nearest) {
+  if (wrap == Wrap::kMirror)
+    at = 1.0F - hn::Abs(at - 2.0F * hn::Floor(at * 0.5F) - 1.0F);
+  const F half = 0.5F / size;
+  if (wrap != Wrap::kRepeat) at = hn::Min(hn::Max(at, half), 1.0F - half);
+  return nearest ? hn::Floor(at * size) / size + half : at;
+}
+
 // Bilinear fetches, made in bulk. Texels mostly come from far caches, and a
 // loop that does nothing but load them keeps many loads in flight.
 template <int kCapacity>
@@ -68,6 +78,11 @@ class TexelQueue {
   HWY_INLINE void Add(const Texture& texture, F2 uv, I level) {
     const F size =
         AsFloat(hn::ShiftLeft<23>(SplatInt(127 + texture.size_log2()) - level));
+    if (HWY_UNLIKELY(!texture.has_plain_sampler())) {
+      const Sampler& sampler = texture.sampler();
+      uv = {Address(uv.u, size, sampler.wrap_u, sampler.nearest),
+            Address(uv.v, size, sampler.wrap_v, sampler.nearest)};
+    }
     const I side = RoundToInt(size);
     const I wrap = side - SplatInt(1);
     // Texels in fixed point, with eight bits of fraction.

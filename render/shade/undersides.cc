@@ -28,7 +28,11 @@ std::vector<Underside> FindUndersides(const Visibility& visibility) {
     if (draw.instance->object_id == 0 || draw.nearest_m > kFarthestM) continue;
     const SceneObject* object =
         draw.scene->FindObject(draw.instance->object_id);
-    if (object != nullptr && Strength(object->tag) > 0)
+    const auto shows = [&](const MaterialPtr& material) {
+      return draw.scene->Resolve(*material).visible;
+    };
+    if (object != nullptr && Strength(object->tag) > 0 &&
+        std::ranges::any_of(draw.mesh->materials, shows))
       vehicles.push_back(object);
   }
   std::ranges::sort(vehicles, {}, &SceneObject::id);

@@ -1,1 +1,1 @@
-roadlens_library(town roadlens_actors roadlens_map roadlens_scene)
+roadlens_library(town roadlens_actors roadlens_assets roadlens_map roadlens_scene)

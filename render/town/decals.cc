@@ -25,6 +25,7 @@ class Painter {
   explicit Painter(std::vector<Decal>& decals) : decals_(decals) {}
 
   map::MarkColor color = map::MarkColor::kWhite;
+  bool crosswalk = false;
 
   void Bar(const Vec3& from_m, const Vec3& to_m, double width_m) {
     const Vec2 along_m(to_m - from_m);
@@ -119,7 +120,7 @@ class Painter {
 
   void Area(const Polygon& area, double z_m,
             Decal::Kind kind = Decal::Kind::kPaint) {
-    decals_.push_back({area, z_m, color, kind});
+    decals_.push_back({area, z_m, color, kind, Vec3f(1), crosswalk});
   }
 
  private:
@@ -152,7 +153,8 @@ std::vector<Vec3> OutlineOf(const map::Object& object) {
 
 // Zebra stripes, lines along the two long sides, or both.
 void PaintCrosswalk(const std::vector<Vec3>& outline_m, const std::string& name,
-                    Painter& painter) {
+                    Painter painter) {
+  painter.crosswalk = true;
   std::vector<std::pair<Vec3, Vec3>> sides_m;
   for (size_t i = 0; i < outline_m.size(); ++i) {
     sides_m.emplace_back(outline_m[i], outline_m[(i + 1) % outline_m.size()]);

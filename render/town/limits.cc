@@ -147,6 +147,8 @@ absl::Status CheckTownSettings(const TownSettings& settings) {
     RETURN_IF_ERROR(
         CheckRange("lamp_spacing_m", settings.lamp_spacing_m, 8, 1000));
   }
+  RETURN_IF_ERROR(
+      CheckRange("near_distance", settings.near_distance_m, 0, 1e4));
   return CheckRange("hill_height_m", settings.hill_height_m, 0, 200);
 }
 

@@ -34,6 +34,14 @@ Vec3f Reflectance(map::MarkColor color) {
   }
 }
 
+const MaterialPtr& MaterialOf(const Decal& decal, const Palette& palette) {
+  if (decal.kind == Decal::Kind::kGrass) return palette.grass;
+  if (decal.kind == Decal::Kind::kParkingPad) return palette.asphalt;
+  if (decal.crosswalk) return palette.crosswalk_paint;
+  return decal.color == map::MarkColor::kYellow ? palette.yellow_paint
+                                                : palette.paint;
+}
+
 void Fill(const Decal& decal, const Polygon& area, const Slope& slope,
           double lift_m, GroundMesh& mesh) {
   const Palette& palette = mesh.palette();
@@ -48,11 +56,8 @@ void Fill(const Decal& decal, const Polygon& area, const Slope& slope,
             : Vec3f(decal.kind == Decal::Kind::kGrass ? 1 / kGrassGain : 0.9F));
   };
   for (size_t i = 2; i < area.size(); ++i) {
-    mesh.mesh().AddTriangle(paint ? palette.paint
-                            : decal.kind == Decal::Kind::kGrass
-                                ? palette.grass
-                                : palette.asphalt,
-                            corner(0), corner(i - 1), corner(i));
+    mesh.mesh().AddTriangle(MaterialOf(decal, palette), corner(0),
+                            corner(i - 1), corner(i));
   }
 }
 

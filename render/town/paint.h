@@ -19,6 +19,7 @@ struct Decal {
   map::MarkColor color = map::MarkColor::kWhite;
   Kind kind = Kind::kPaint;
   Vec3f shade{1};
+  bool crosswalk = false;
 };
 
 enum class Fit : uint8_t {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/parallel.h"
+#include "render/assets/gltf_model.h"
 
 namespace roadlens::render {
 namespace {
@@ -94,6 +95,7 @@ void AddGround(const Textures& t, Palette& p) {
       Paved("paving", Tag::kSidewalk, 0.9F, {t.pavers}, t.stains, 0.125F);
   p.kerb = Paved("kerb", Tag::kSidewalk, 0.8F, {t.kerb}, t.stains, 0.1875F);
   p.paint = Paved("paint", Tag::kRoadLine, 0.55F, {t.paint}, t.stains, 0.1875F);
+  p.yellow_paint = p.crosswalk_paint = p.paint;
   p.grass = Share({.name = "grass",
                    .tag = Tag::kTerrain,
                    .base_color = Vec3f(kGrassGain),
@@ -129,7 +131,7 @@ void AddStructures(const Textures& t, Palette& p) {
     return Share({.name = std::move(name),
                   .base_color = Vec3f(0.6F),
                   .roughness = 0.3F,
-                  .emission_nits = {2400, 1900, 1250},
+                  .emission_nits = kStreetLensNits,
                   .glow = glow});
   };
   p.street_lens = lens("street_lamp", Glow::kNight);

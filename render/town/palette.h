@@ -4,6 +4,7 @@
 #include <array>
 
 #include "render/scene/material.h"
+#include "render/scene/mesh.h"
 #include "render/town/textures.h"
 
 namespace roadlens::render {
@@ -26,6 +27,7 @@ struct Palette {
 
   // Ground: one unit of uv is kGroundTileM.
   MaterialPtr asphalt, lane, gutter, slabs, pavers, kerb, grass, paint;
+  MaterialPtr yellow_paint, crosswalk_paint;  // `paint`, unless assets differ.
   MaterialPtr tunnel_lane, tunnel_walk;
   // One unit of uv is a metre, and vertex colours give the reflectance.
   MaterialPtr wall, bridge, guard_rail, median_barrier, kerbstone;
@@ -36,6 +38,8 @@ struct Palette {
   std::array<MaterialPtr, 3> foliage;  // By Foliage.
   std::array<MaterialPtr, kFacadeCount> facades, blank_walls;
   MaterialPtr shop, shop_sign;
+
+  const Model* tree = nullptr;  // If set, it stands in for every tree.
 };
 
 }  // namespace roadlens::render

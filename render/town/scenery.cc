@@ -30,6 +30,15 @@ constexpr Vec3f kStreetLampCd(1500, 1180, 780);
 
 }  // namespace
 
+Lamp StreetLight(const Vec3& position_m, const Vec3f& direction, double scale) {
+  return {.position_m = position_m,
+          .direction = direction,
+          .intensity_cd = kStreetLampCd * static_cast<float>(scale * scale),
+          .inner_cone_deg = 50,
+          .outer_cone_deg = 84,
+          .range_m = 28};
+}
+
 const Model* Scenery::Defer(std::function<Model()> make) {
   auto model = std::make_shared<Model>();
   parts_.models.push_back(model);
@@ -79,7 +88,12 @@ void Scenery::AddPlant(Plant plant, const Vec3& foot_m, Vec2 scale,
                        Random& random) {
   const int variant = random.Below(kPlantVariants);
   const Model*& model = plants_[static_cast<int>(plant)][variant];
-  if (model == nullptr) {
+  Vec3 size(scale.x, scale.x, scale.y);
+  if (site_.palette.tree != nullptr && plant != Plant::kBush) {
+    // Its longest side is 1.
+    model = site_.palette.tree;
+    size *= SizeOf(plant).height_m;
+  } else if (model == nullptr) {
     model = Defer([this, plant, variant] {
       return MakePlant(plant, variant, site_.palette);
     });
@@ -87,20 +101,16 @@ void Scenery::AddPlant(Plant plant, const Vec3& foot_m, Vec2 scale,
   const double turn_rad = random.Uniform(0, 2 * kPi);
   const double light = random.Uniform(0.8, 1.1);
   Add(model, Tag::kVegetation,
-      UprightPose(foot_m, {std::cos(turn_rad), std::sin(turn_rad)}),
-      {scale.x, scale.x, scale.y})
+      UprightPose(foot_m, {std::cos(turn_rad), std::sin(turn_rad)}), size)
       .tints[kMainTint] = Vec3(random.Uniform(0.8, 1.2), 1, 1) * light;
   crowns.Add(Square(foot_m, 0.5 * scale.x * SizeOf(plant).radius_m));
 }
 
 void Scenery::AddStreetLamp(const Pose& pose, double scale) {
   Add(Fixture::kStreetLamp, Tag::kPole, pose, Vec3(scale));
-  AddLight({.position_m = pose * (scale * kLampHeadM - Vec3(0, 0, 0.1)),
-            .direction = glm::normalize(pose.rotation * Vec3(0, 0.12, -1)),
-            .intensity_cd = kStreetLampCd * static_cast<float>(scale * scale),
-            .inner_cone_deg = 50,
-            .outer_cone_deg = 84,
-            .range_m = 28});
+  AddLight(StreetLight(pose * (scale * kLampHeadM - Vec3(0, 0, 0.1)),
+                       glm::normalize(pose.rotation * Vec3(0, 0.12, -1)),
+                       scale));
   solids.Add(Square(pose.position_m, 0.25));
   sightlines.Add(Square(pose.position_m, 2.5));
 }

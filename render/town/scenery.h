@@ -61,6 +61,10 @@ class Scenery {
   std::array<std::array<const Model*, kPlantVariants>, kPlantCount> plants_{};
 };
 
+// The light of a street lamp, `scale` times the usual size.
+Lamp StreetLight(const Vec3& position_m, const Vec3f& direction,
+                 double scale = 1);
+
 // The steps that fill a town, in the order in which they claim room.
 void PlaceMapObjects(Scenery& scenery);
 void PlaceParkedVehicles(const std::vector<Frontage>& frontages,

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/status.h"
+#include "render/town/bound_assets.h"
 #include "render/town/limits.h"
 #include "render/town/roads.h"
 #include "render/town/scenery.h"
@@ -12,19 +13,29 @@
 namespace roadlens::render {
 
 absl::StatusOr<std::shared_ptr<const Scene>> BuildTown(
-    const map::Map& map, const TownSettings& settings) {
+    const map::Map& map, const TownSettings& settings, const Registry* assets) {
   RETURN_IF_ERROR(CheckTownSettings(settings));
   TownLedger ledger(kTownLimits);
   RETURN_IF_ERROR(ChargeForMap(map, ledger));
+  SceneParts parts;
+  if (assets != nullptr && !settings.package.empty()) {
+    ASSIGN_OR_RETURN(const auto package, assets->PackageFor(settings.package));
+    if (package != nullptr) {
+      AddPackage(package, settings.near_distance_m, parts);
+      AddSignals(map, parts);
+      return std::make_shared<const Scene>(std::move(parts));
+    }
+  }
+
   ASSIGN_OR_RETURN(RoadLayout layout,
                    LayOutRoads(map, settings.mesh_tolerance_m, ledger));
   ASSIGN_OR_RETURN(const Pavement pavement, Pavement::Index(layout, ledger));
   ASSIGN_OR_RETURN(const Terrain terrain,
                    Terrain::Shape(layout, pavement, settings, ledger));
-  const Site site{map,    settings, Palette::Get(settings.texture_size),
-                  layout, pavement, terrain};
+  Palette palette = Palette::Get(settings.texture_size);
+  if (assets != nullptr) BindAssets(*assets, palette);
+  const Site site{map, settings, palette, layout, pavement, terrain};
 
-  SceneParts parts;
   Scenery scenery(site, parts);
   const std::vector<Frontage> frontages = TraceFrontages(site);
   PlaceMapObjects(scenery);

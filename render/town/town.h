@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "render/scene/scene.h"
@@ -12,6 +13,8 @@ class Map;
 }  // namespace roadlens::map
 
 namespace roadlens::render {
+
+class Registry;
 
 // Densities run from 0, none, to 1, as many as fit.
 struct TownSettings {
@@ -27,6 +30,9 @@ struct TownSettings {
   double tree_spacing_m = 12;         // Along a street: 4 to 1000.
   double lamp_spacing_m = 28;         // 8 to 1000, or 0 for no street lamps.
   double hill_height_m = 45;          // Far from the roads: 0 to 200.
+  // A town package, which stands in for all but the map's signals.
+  std::string package;
+  double near_distance_m = 50;  // Of the package's near meshes: 0 to 10,000.
 
   auto operator<=>(const TownSettings&) const = default;
 };
@@ -34,8 +40,11 @@ struct TownSettings {
 // Builds the roads of `map` and a place around them. The result depends only on
 // the arguments. Returns InvalidArgument, naming it, for a setting out of
 // range, and ResourceExhausted, naming the limit, for a map too large to build.
+// `assets` may be null, and must outlive a procedural town; a damaged package
+// of theirs is DataLoss.
 absl::StatusOr<std::shared_ptr<const Scene>> BuildTown(
-    const map::Map& map, const TownSettings& settings);
+    const map::Map& map, const TownSettings& settings,
+    const Registry* assets = nullptr);
 
 }  // namespace roadlens::render
 

@@ -10,6 +10,8 @@
 #include "render/raster/visibility.h"
 #include "render/sensor/capture.h"
 #include "render/town/town.h"
+#include "tests/bench/asset_courses.h"
+#include "tests/bench/masks.h"
 #include "tests/bench/peers/embree_peer.h"
 #include "tests/bench/peers/llvmpipe_peer.h"
 #include "tests/bench/tiled_map.h"
@@ -82,7 +84,7 @@ Snapshot InWeather(Snapshot snapshot, const Weather& weather) {
 
 // Each run has a stage of its own, so that no tick meets caches that it filled.
 Times TimeOurs(const Course& course, const Job& job) {
-  const render::Stage stage(course.town);
+  const render::Stage stage(course.town, course.assets);
   Canvas canvas(job);
   canvas.Render(stage, InWeather(course.ticks[0], job.weather));
   Times times;
@@ -301,12 +303,31 @@ void RunScale(const Course& course) {
   }
 }
 
+void RunVehicles(const Course& course) {
+  const auto assets = OpenDenseCar();
+  Course convoy = WithConvoy(course);
+  const Times base = TimeOurs(course, {});
+  const Times procedural = TimeOurs(convoy, {});
+  convoy.assets = assets.get();
+  const Times bound = TimeOurs(convoy, {});
+  PrintHeading("Seven more vehicles in view, standard RGB");
+  PrintRow("without them", base);
+  PrintRow("procedural", procedural, Cost(procedural, base));
+  PrintRow("glTF, 35,000 triangles each", bound, Cost(bound, base, 1.25));
+}
+
+void RunPackage(const Course& course) {
+  CompareVisibility(InPackage(course), MakeCamera(), 2, 0);
+}
+
 constexpr Section kSections[] = {
     {"start", RunStart},       {"visibility", RunVisibility},
     {"rgb", RunRgb},           {"weather", RunWeather},
     {"truth", RunGroundTruth}, {"rig", RunRig},
     {"fisheye", RunFisheye},   {"1080p", RunFullHd},
-    {"threads", RunThreads},   {"scale", RunScale}};
+    {"masks", RunMasks},       {"threads", RunThreads},
+    {"scale", RunScale},       {"vehicles", RunVehicles},
+    {"package", RunPackage}};
 
 }  // namespace
 

@@ -8,6 +8,7 @@
 
 #include "core/snapshot.h"
 #include "map/map.h"
+#include "render/assets/registry.h"
 #include "render/scene/scene.h"
 #include "tests/bench/report.h"
 #include "tests/bench/scene/drive.h"
@@ -21,6 +22,7 @@ struct Course {
   int threads = 1;
   std::shared_ptr<const map::Map> map;
   std::shared_ptr<const render::Scene> town;
+  const render::Registry* assets = nullptr;
   // The first warms each contestant up, and is not counted.
   std::vector<Snapshot> ticks;
   // Of the map, the town and the first RGB frame, as they were first made.

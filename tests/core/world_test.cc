@@ -282,9 +282,9 @@ bool SameActor(const ActorState& a, const ActorState& b) {
   const auto fields = [](const ActorState& actor) {
     // Stops compiling if ActorState gains a field that checkpoints might miss.
     const auto& [id, kind, tag, pose, last_pose, center, extent, color, lights,
-                 gait, last_gait, is_new] = actor;
+                 gait, last_gait, is_new, blueprint] = actor;
     return std::tuple(id, kind, tag, pose, last_pose, center, extent, color,
-                      lights, gait, last_gait, is_new);
+                      lights, gait, last_gait, is_new, blueprint);
   };
   return fields(a) == fields(b);
 }

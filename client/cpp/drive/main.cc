@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "client/cpp/client.h"
+#include "client/cpp/credits.h"
 #include "client/cpp/drive/wire.h"
 
 ABSL_FLAG(std::string, server, "127.0.0.1:50051", "The server's HOST:PORT.");
@@ -29,6 +30,7 @@ ABSL_FLAG(int, vehicles, 50, "The most vehicles, counting the camera's car.");
 ABSL_FLAG(int, walkers, 80, "The most walkers.");
 ABSL_FLAG(double, parked, 0.3, "The share of parking places in use, 0 to 1.");
 ABSL_FLAG(std::string, weather, "ClearNoon", "A CARLA weather preset.");
+ABSL_FLAG(std::string, package, "", "A town package of the server's manifest.");
 ABSL_FLAG(int, width, 800, "Of the pictures, in pixels.");
 ABSL_FLAG(int, height, 600, "Of the pictures, in pixels.");
 ABSL_FLAG(std::string, quality, "standard", "fast, standard or high.");
@@ -110,7 +112,7 @@ absl::Status Save(const v1::Shot& shot) {
       return absl::PermissionDeniedError("cannot write " + path.string());
     }
   }
-  return absl::OkStatus();
+  return WriteCredits(folder, shot);
 }
 
 absl::Status Stream(traffic::Traffic& traffic, const traffic::Network& network,
@@ -160,6 +162,7 @@ absl::Status Run() {
   open.mutable_create()->set_map_id(map->map_id());
   v1::TownSettings& town = *open.mutable_create()->mutable_town();
   town.set_seed(absl::GetFlag(FLAGS_seed));
+  town.set_package(absl::GetFlag(FLAGS_package));
   town.set_parked_vehicle_density(absl::GetFlag(FLAGS_parked));
   if (absl::GetFlag(FLAGS_save_every) > 0) *open.add_cameras() = FrontCamera();
   absl::StatusOr<TickStream> stream = client->StreamTicks(open);

@@ -6,6 +6,8 @@ metres and degrees.
 
 from roadlens.camera import Camera, Output
 from roadlens.client import Client, connect, launch
+from roadlens.credits import Credit, write_credits
+from roadlens.edits import Material, MaterialInfo, OverrideStats, Texture, UvTransform
 from roadlens.errors import Error
 from roadlens.labels import Box, Label, Tag
 from roadlens.programs import DEMO_TOWN
@@ -24,23 +26,30 @@ __all__ = [
     "Box",
     "Camera",
     "Client",
+    "Credit",
     "Error",
     "Junction",
     "Label",
     "Light",
     "Map",
+    "Material",
+    "MaterialInfo",
     "Output",
+    "OverrideStats",
     "Repair",
     "Shot",
     "Signal",
     "Stream",
     "Tag",
+    "Texture",
     "Tick",
     "TickResult",
     "Transform",
+    "UvTransform",
     "Waypoints",
     "Weather",
     "World",
     "connect",
     "launch",
+    "write_credits",
 ]

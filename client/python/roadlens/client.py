@@ -14,7 +14,7 @@ from roadlens.road_map import Map
 from roadlens.stream import Stream, TickResult, capture
 from roadlens.tick import Tick
 from roadlens.tick import write as write_tick
-from roadlens.v1 import map_pb2, world_pb2
+from roadlens.v1 import assets_pb2, map_pb2, world_pb2
 from roadlens.v1 import sensor_service_pb2 as service_pb2
 from roadlens.world import World
 
@@ -22,6 +22,7 @@ from roadlens.world import World
 def _write_world(
     town: Map,
     checkpoint: bytes | None,
+    edits: bytes | None,
     settings: Mapping[str, Any],
     out: world_pb2.CreateWorldRequest | service_pb2.StandAloneWorld,
 ) -> None:
@@ -33,6 +34,9 @@ def _write_world(
     if checkpoint is not None:
         with errors.checking("checkpoint"):
             out.checkpoint.CopyFrom(world_pb2.Checkpoint.FromString(checkpoint))
+    if edits is not None:
+        with errors.checking("edits"):
+            out.edits.CopyFrom(assets_pb2.AssetEdits.FromString(edits))
 
 
 class Client:
@@ -66,14 +70,20 @@ class Client:
         return Map(self._connection, reply)
 
     def create_world(
-        self, town: Map, *, checkpoint: bytes | None = None, **settings: float
+        self,
+        town: Map,
+        *,
+        checkpoint: bytes | None = None,
+        edits: bytes | None = None,
+        **settings: float | str,
     ) -> World:
         """A new world, empty at clear noon or as a checkpoint left it.
 
-        Other keywords are town settings, such as `seed` and `tree_density`.
+        `edits` are from `World.save_edits`; a checkpoint of an edited world needs them. Other
+        keywords are town settings, such as `seed`, `tree_density` and `package`.
         """
         request = world_pb2.CreateWorldRequest()
-        _write_world(town, checkpoint, settings, request)
+        _write_world(town, checkpoint, edits, settings, request)
         reply = self._connection.call("CreateWorld", request, world_pb2.CreateWorldResponse)
         return World(self._connection, reply.world_id)
 
@@ -84,14 +94,15 @@ class Client:
         outputs: RigOutputs = "rgb",
         *,
         checkpoint: bytes | None = None,
-        **settings: float,
+        edits: bytes | None = None,
+        **settings: float | str,
     ) -> Stream:
         """Opens a stream on a new world, as `create_world` makes it, that ends with the stream.
 
         A checkpoint from a stream also restores its cameras' timing and exposure, by name.
         """
         opening = service_pb2.OpenStream(cameras=rig_messages(cameras, outputs))
-        _write_world(town, checkpoint, settings, opening.create)
+        _write_world(town, checkpoint, edits, settings, opening.create)
         return Stream(self._connection, opening)
 
     def capture(
@@ -102,11 +113,12 @@ class Client:
         *,
         tick: Tick | None = None,
         checkpoint: bytes | None = None,
-        **settings: float,
+        edits: bytes | None = None,
+        **settings: float | str,
     ) -> TickResult:
         """Shoots a tick, a checkpoint, or the tick after a checkpoint, and keeps no world."""
         request = service_pb2.CaptureRequest(cameras=rig_messages(cameras, outputs))
-        _write_world(town, checkpoint, settings, request.stand_alone)
+        _write_world(town, checkpoint, edits, settings, request.stand_alone)
         if tick is not None:
             write_tick(tick, request.stand_alone.tick)
         return capture(self._connection, request)

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from roadlens import errors, programs
+from roadlens import credits, errors, programs
 from roadlens.camera import Camera, Output
 from roadlens.client import Client
 from roadlens.road_map import Map
@@ -46,7 +46,9 @@ def _look_around(world: World, town: Map, saved: Path) -> None:
     outputs = [Output(*each, compression="png") for each in zip(_OUTPUTS, formats, strict=True)]
     for view in range(_VIEWS):
         pose = Transform(aim.x, aim.y, aim.z + 2, pitch=-10, yaw=aim.yaw + view * 360 / _VIEWS)
-        for name, data in world.render(Camera(pose), outputs).files.items():
+        shot = world.render(Camera(pose), outputs)
+        credits.write_credits(saved, shot.credits)
+        for name, data in shot.files.items():
             (saved / f"{view}_{name}.png").write_bytes(data)
 
 
@@ -74,10 +76,19 @@ def _make_sheet(rows: Sequence[Sequence[Path]]) -> Image.Image:
     return sheet
 
 
-def run(client: Client, opendrive: Path, out: Path, *, ticks: int, seed: int, weather: str) -> Path:
-    """Writes a few views of the drive to `out`, and returns the path of their sheet."""
+def run(
+    client: Client,
+    opendrive: Path,
+    out: Path,
+    *,
+    ticks: int,
+    seed: int,
+    weather: str,
+    package: str = "",
+) -> Path:
+    """Writes a few views of the drive to `out`, with any credits, and returns their sheet."""
     town = client.load_map(opendrive)
-    world = client.create_world(town, seed=seed, parked_vehicle_density=_PARKED)
+    world = client.create_world(town, seed=seed, parked_vehicle_density=_PARKED, package=package)
     print(
         f"{opendrive.name}: {len(town.junctions)} junctions, {len(town.signals)} signals, "
         f"{len(town.repairs)} repairs",
@@ -100,6 +111,7 @@ def run(client: Client, opendrive: Path, out: Path, *, ticks: int, seed: int, we
                 "save_every": math.ceil(ticks / (_VIEWS * _TAKES)),
                 "seed": seed,
                 "weather": weather,
+                "package": package,
             }
             if town.spawn_points:
                 _drive([f"--{name}={value}" for name, value in flags.items()], ticks)
@@ -107,6 +119,8 @@ def run(client: Client, opendrive: Path, out: Path, *, ticks: int, seed: int, we
                 print("The map has no driving lane, so the camera stands still.")
                 _look_around(world, town, Path(saved))
             rows = _choose_rows(Path(saved))
+            if (owed := Path(saved) / credits.FILE_NAME).exists():
+                credits.write_credits(out, owed.read_text("utf-8").rstrip("\n").split("\n"))
             _make_sheet(rows).save(sheet_path, compress_level=3)
             for view, row in enumerate(rows, 1):
                 for name, path in zip(_OUTPUTS, row, strict=True):

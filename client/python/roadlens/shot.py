@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from roadlens import transform
+from roadlens import transform, wire
 from roadlens.camera import OUTPUTS
+from roadlens.credits import Credit
 from roadlens.labels import Box, Label, read_box, read_label
 from roadlens.transform import Transform
 from roadlens.v1 import camera_pb2
@@ -53,6 +54,7 @@ class Shot:
     files: dict[str, bytes] = field(repr=False)  # The PNG and JPEG outputs, by name.
     boxes: list[Box] = field(repr=False)  # By id. Empty unless asked for.
     scenery: dict[int, Label] = field(repr=False)  # The scenery ids in `instance`.
+    credits: list[Credit] = field(repr=False)  # What its images owe; see `write_credits`.
 
     rgb: NDArray[np.uint8] | None = field(default=None, repr=False)
     semantic: NDArray[np.uint8] | None = field(default=None, repr=False)
@@ -96,6 +98,7 @@ def _read(given: camera_pb2.Shot, image_data: Iterator[memoryview]) -> Shot:
         files=files,
         boxes=[read_box(box) for box in given.boxes],
         scenery={label.id: read_label(label) for label in given.scenery},
+        credits=[Credit(**wire.to_dict(credit)) for credit in given.credits],
         **arrays,
     )
 

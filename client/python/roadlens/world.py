@@ -7,13 +7,14 @@ import grpc
 import numpy as np
 from numpy.typing import NDArray
 
-from roadlens import errors, tick, wire
+from roadlens import edits, errors, tick, wire
 from roadlens.camera import Camera, Output, Outputs, RigOutputs, rig_messages
+from roadlens.edits import MaterialInfo, Materials, OverrideStats, Textures
 from roadlens.shot import Shot
 from roadlens.stream import Stream, capture
 from roadlens.tick import Acknowledgement, Actor, Tick, Weather
+from roadlens.v1 import assets_pb2, world_pb2
 from roadlens.v1 import sensor_service_pb2 as service_pb2
-from roadlens.v1 import world_pb2
 
 
 class World:
@@ -86,6 +87,35 @@ class World:
         opening = service_pb2.OpenStream(world_id=self.id, cameras=rig_messages(cameras, outputs))
         return Stream(self._connection, opening)
 
+    def update_assets(
+        self,
+        *,
+        textures: Textures | None = None,
+        materials: Materials | None = None,
+        restore_all: bool = False,
+    ) -> OverrideStats:
+        """Replaces textures and material fields by name, from this world's next image on.
+
+        A value of None restores the original, and `restore_all` first restores them all. A
+        refused call changes nothing.
+        """
+        with errors.checking("update_assets"):
+            request = assets_pb2.UpdateAssetsRequest(world_id=self.id, restore_all=restore_all)
+            edits.write(textures or {}, materials or {}, request.edits)
+        reply = self._connection.call("UpdateAssets", request, assets_pb2.UpdateAssetsResponse)
+        return edits.read_stats(reply.stats)
+
+    def materials(self) -> dict[str, MaterialInfo]:
+        """What `update_assets` can change, by name."""
+        return {each.name: edits.read_material(each) for each in self._list_assets().materials}
+
+    def override_stats(self) -> OverrideStats:
+        return edits.read_stats(self._list_assets().stats)
+
+    def save_edits(self) -> bytes:
+        """The asset edits in force, to give to a new world as `edits`."""
+        return self._list_assets(return_edits=True).edits.SerializeToString()
+
     def close(self) -> None:
         """Frees the world. It is no error if it, or its server, is already gone."""
         if self._connection.closed:
@@ -102,6 +132,10 @@ class World:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _list_assets(self, *, return_edits: bool = False) -> assets_pb2.ListAssetsResponse:
+        request = assets_pb2.ListAssetsRequest(world_id=self.id, return_edits=return_edits)
+        return self._connection.call("ListAssets", request, assets_pb2.ListAssetsResponse)
 
     def _render_one(self, camera: Camera, output: Output, frame: int | None) -> NDArray[Any]:
         image: NDArray[Any] = getattr(self.render(camera, output, frame=frame), output.name)

@@ -1,0 +1,1 @@
+roadlens_library(edits roadlens_scene)

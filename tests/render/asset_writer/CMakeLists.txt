@@ -1,0 +1,1 @@
+roadlens_library(asset_writer roadlens_assets)

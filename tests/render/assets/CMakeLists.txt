@@ -1,0 +1,1 @@
+roadlens_tests(assets roadlens_asset_writer)

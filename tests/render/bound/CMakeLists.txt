@@ -1,0 +1,1 @@
+roadlens_tests(bound roadlens_asset_writer roadlens_bench_scene roadlens_studio)

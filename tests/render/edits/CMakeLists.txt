@@ -1,0 +1,1 @@
+roadlens_tests(edits roadlens_edits roadlens_sensor roadlens_studio)
