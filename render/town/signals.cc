@@ -24,6 +24,7 @@ constexpr double kPoleHeadHeightM = 2.5;
 constexpr double kHighestPoleHeadM = 3.6;
 constexpr double kArmHeadHeightM = 5.1;
 constexpr double kHeadroomM = 4.5;
+constexpr double kHeadPitchM = 0.64;  // A backplate and a gap.
 constexpr double kLongestArmM = 6.5;
 constexpr double kArmShortfallM = 2;
 constexpr double kFootingM = 0.6;  // Posts go this far into sloping ground.
@@ -89,7 +90,7 @@ class SignalBuilder {
         half_m + (given_m <= kHighestPoleHeadM ? given_m : kPoleHeadHeightM);
     const double high_m = half_m + std::max(given_m, kArmHeadHeightM);
     Vec3 tip_m(0, ArmTipM(), high_m);
-    const double aside_m = -std::copysign(0.5 * rank, tip_m.y);
+    const double aside_m = -std::copysign(kHeadPitchM * rank, tip_m.y);
     tip_m.y += aside_m;
     AddMast(tip_m);
     if (rank > 0)
@@ -195,8 +196,8 @@ class SignalBuilder {
                         Vec3(1, std::copysign(1, host->TrafficOffsetM()), 0);
       frame_.position_m = host->frame_.position_m;
       const Vec3 root_m = at_m;
-      at_m.y =
-          -std::copysign(extent_m.y + 0.2, glm::dot(busy, frame_.rotation[1]));
+      at_m.y = -std::copysign(extent_m.y + kHeadPitchM / 2,
+                              glm::dot(busy, frame_.rotation[1]));
       AddTube(PostModel(), root_m, at_m, kPostRadiusM);
     }
     AddFace(model, tag, at_m + Vec3(kPostRadiusM, 0, 0), scale, 0);

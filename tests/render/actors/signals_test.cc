@@ -75,7 +75,8 @@ TEST(SignalsTest, ALightHasAHeadOnItsPoleAndOneOverTheRoad) {
 
 TEST(SignalsTest, OnlyTheLampOfTheCurrentStateGlows) {
   const Stage stage = SignalsOf(*RoadWith(SignalXml("1000001", -6)));
-  const Camera camera = LookAt({30, 6, 3}, {50, 6, 3}, 2);
+  // The head is 1.14 m tall with its backplate, and starts 2.5 m up.
+  const Camera camera = LookAt({30, 6, 3.07}, {50, 6, 3.07}, 2);
   const Photo unset(stage, {}, camera);
   EXPECT_EQ(Photo(stage, Showing(SignalState::kOff), camera).rgb, unset.rgb);
   const auto lamp_color = [&](SignalState state, double row) {
