@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
@@ -11,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "core/check.h"
 #include "core/status.h"
 
@@ -43,10 +45,10 @@ absl::StatusOr<absl::string_view> JsonChunk(absl::string_view glb) {
 // tinygltf recurses as deep as the JSON nests, and a file that needs an
 // extension may fail in it with an error that does not say so. Throws for bad
 // JSON.
-absl::Status CheckJson(absl::string_view text) {
+absl::StatusOr<Json> CheckJson(absl::string_view text) {
   constexpr int kMaxDepth = 64;
   bool too_deep = false;
-  const Json root = Json::parse(
+  Json root = Json::parse(
       text, [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
         too_deep |= depth > kMaxDepth;
         return !too_deep;
@@ -60,7 +62,7 @@ absl::Status CheckJson(absl::string_view text) {
                        ", which is not supported"));
     }
   }
-  return absl::OkStatus();
+  return root;
 }
 
 // Serves the files that a document names.
@@ -68,18 +70,36 @@ struct Neighbours {
   static bool Read(std::vector<uint8_t>* out, std::string* /*error*/,
                    const std::string& uri, void* user) {
     Neighbours& self = *static_cast<Neighbours*>(user);
+    // An embedded image of another type matters only if a material uses it.
+    if (absl::StartsWith(uri, "data:")) return false;
+    const auto renamed = self.names_with_plus.find(uri);
     const absl::StatusOr<FileBytes> file =
         absl::StrContains(uri, "://")
             ? Corrupt(uri, "the path leaves the cache")
-            : self.cache.Read(self.folder / uri);
+            : self.cache.Read(self.folder /
+                              (renamed == self.names_with_plus.end()
+                                   ? uri
+                                   : renamed->second));
     self.status.Update(file.status());
     if (file.ok()) out->assign(file->bytes.begin(), file->bytes.end());
     return file.ok();
   }
 
+  // tinygltf decodes a URI as a web form, in which + is a space.
+  void NoteNames(const Json& items) {
+    for (const Json& item : items) {
+      const std::string uri = item.is_object() ? item.value("uri", "") : "";
+      if (absl::StartsWith(uri, "data:") || !absl::StrContains(uri, '+'))
+        continue;
+      const std::string name = absl::StrReplaceAll(uri, {{"%20", " "}});
+      names_with_plus[absl::StrReplaceAll(name, {{"+", " "}})] = name;
+    }
+  }
+
   const CacheFolder& cache;
   std::filesystem::path folder;
   absl::Status status;
+  std::map<std::string, std::string> names_with_plus;
 };
 
 bool KeepEncoded(tinygltf::Image* image, int /*index*/, std::string* /*error*/,
@@ -97,7 +117,9 @@ absl::Status Load(const std::string& bytes, Neighbours& neighbours,
   if (binary) {
     ASSIGN_OR_RETURN(json, JsonChunk(bytes));
   }
-  RETURN_IF_ERROR(CheckJson(json));
+  ASSIGN_OR_RETURN(const Json root, CheckJson(json));
+  for (const char* list : {"buffers", "images"})
+    neighbours.NoteNames(root.value(list, Json()));
 
   tinygltf::TinyGLTF loader;
   loader.SetImageLoader(KeepEncoded, nullptr);

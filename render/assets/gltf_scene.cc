@@ -205,6 +205,8 @@ class Flattener {
       part.surface = primitive.material;
     }
     const UvMapping& mapping = mappings_[part.surface];
+    RETURN_IF_ERROR(
+        CheckIndex("mode", primitive.mode, TINYGLTF_MODE_TRIANGLE_FAN + 1));
     // Points and lines have no area to draw.
     if (primitive.mode < TINYGLTF_MODE_TRIANGLES || mapping.hidden)
       return absl::OkStatus();

@@ -84,8 +84,10 @@ void ReadAlpha(const tinygltf::Material& given, Gltf::Surface& surface,
     mapping.hidden = alpha < given.alphaCutoff;
     material.cutout = textured && given.alphaCutoff > 0;
     surface.alpha_cutoff = Fraction(given.alphaCutoff / std::max(alpha, 1e-6F));
-  } else if (given.alphaMode == "BLEND" && alpha == 1) {
+  } else if (given.alphaMode == "BLEND" &&
+             (alpha == 1 || (textured && alpha > 0.5F))) {
     material.cutout = textured;
+    surface.alpha_cutoff = 0.5F / alpha;
   } else if (given.alphaMode == "BLEND") {
     mapping.hidden = alpha == 0;
     material.base_color *= 0.2F * alpha;

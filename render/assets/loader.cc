@@ -97,6 +97,7 @@ absl::Status LoadAssets(const CacheFolder& cache,
 absl::StatusOr<Package> LoadPackage(const CacheFolder& cache,
                                     const AssetEntry& entry) {
   ASSIGN_OR_RETURN(Gltf gltf, ReadGltf(cache, *entry.PathOf("model")));
+  if (gltf.parts.empty()) return Corrupt(gltf.path, "it has no triangles");
   TextureMaker maker;
   maker.Request(gltf);
   RETURN_IF_ERROR(std::move(maker).Run());

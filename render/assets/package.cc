@@ -61,7 +61,9 @@ TileIndex TileOf(const Gltf::Part& part, const Bounds& bounds_m) {
   const std::vector<absl::string_view> words = absl::StrSplit(part.node, '_');
   TileIndex named;
   if (words.size() >= 4 && absl::SimpleAtoi(words.end()[-3], &named.first) &&
-      absl::SimpleAtoi(words.end()[-2], &named.second))
+      absl::SimpleAtoi(words.end()[-2], &named.second) &&
+      // A name far from its mesh would cost the mesh its precision.
+      glm::distance(Vec2(holder), Vec2(named.first, named.second)) < 32)
     return named;
   return {holder.x, holder.y};
 }

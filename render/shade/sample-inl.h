@@ -18,7 +18,8 @@ namespace roadlens::render::HWY_NAMESPACE {
 inline constexpr int kBatchVectors = 8;
 
 HWY_INLINE bool IsTextured(const Material& material) {
-  return material.albedo != nullptr || material.variation != nullptr;
+  return material.albedo != nullptr || material.relief != nullptr ||
+         material.variation != nullptr;
 }
 
 // One vector of samples. Directions are unit vectors along the world's axes.

@@ -137,6 +137,25 @@ TEST(GltfTest, ReadsAGltfWithFilesBesideAndAboveIt) {
   EXPECT_EQ(cache.Open().value()->ActorMaterials().at(0)->albedo->size(), 16);
 }
 
+TEST(GltfTest, APlusInANameAndAnUnusedImageOfAnotherTypeAreFine) {
+  GltfWriter writer = With("/buffers/0/uri", "car+van%20parts.bin");
+  writer.json["images"].push_back({{"uri", "data:image/webp;base64,AAAA"}});
+  TestCache cache;
+  cache.Bind(kCar, "model", "")["files"][0]["path"] = "car.gltf";
+  cache.Write("car.gltf", writer.json.dump());
+  cache.Write("car+van parts.bin", writer.buffer);
+  EXPECT_EQ(cache.Open().value()->ActorMaterials().at(0)->albedo->size(), 16);
+}
+
+TEST(GltfTest, ANearlyOpaqueBlendedTextureIsStillCutOut) {
+  GltfWriter writer = With("/materials/0/alphaMode", "BLEND");
+  writer.json["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"] = {
+      1, 1, 1, 0.8};
+  const Gltf gltf = Read(writer);
+  EXPECT_TRUE(gltf.surfaces.at(0).material.cutout);
+  EXPECT_FLOAT_EQ(gltf.surfaces.at(0).alpha_cutoff, 0.625F);
+}
+
 TEST(GltfTest, DamageIsRefusedByName) {
   const std::string primitive = "/meshes/0/primitives/0";
   const std::tuple<std::string, Json, std::string> cases[] = {
@@ -146,6 +165,7 @@ TEST(GltfTest, DamageIsRefusedByName) {
       {"/nodes/0/mesh", 3, "mesh 3 is out of range"},
       {"/nodes/0/translation", {1e300, 0, 0}, "huge"},
       {"/scene", 2, "scene 2 is out of range"},
+      {primitive + "/mode", 9, "mode 9 is out of range"},
       {primitive + "/material", 1, "material 1 is out of range"},
       {primitive + "/attributes/NORMAL", 99, "accessor 99 is out of range"},
       {primitive + "/indices", 99, "accessor"},

@@ -220,6 +220,26 @@ TEST(ShadeTest, NoMaterialReflectsMoreLightThanItGets) {
   }
 }
 
+TEST(ShadeTest, ANormalMapTiltsASurfaceThatHasNoOtherTexture) {
+  const auto relief = Texture::Generate(
+      Texture::Kind::kData, 4, [](Vec2f) { return Vec4f(0.5F, 0.5F, 1, 1); });
+  const auto tilted = Texture::Generate(
+      Texture::Kind::kData, 4, [](Vec2f) { return Vec4f(0.9F, 0.5F, 1, 1); });
+  const auto white = Texture::Generate(Texture::Kind::kColor, 4,
+                                       [](Vec2f) { return Vec4f(1); });
+  const auto nits = [](Material material) {
+    LightMeter meter;
+    material.roughness = 1;
+    AddGround(meter.town, Share(material));
+    return meter.Render().MeanNits();
+  };
+  const double level_nits = 80'849 / kPi;
+  EXPECT_NEAR(nits({.relief = relief}), level_nits, 0.01 * level_nits);
+  EXPECT_GT(std::abs(nits({.relief = tilted}) - level_nits), 0.1 * level_nits);
+  EXPECT_NEAR(nits({.relief = tilted}),
+              nits({.albedo = white, .relief = tilted}), 1);
+}
+
 TEST(ShadeTest, ALampGivesItsCandelasOverTheSquaredDistanceFromAnywhere) {
   for (const double distance_m : {8.0, 600.0}) {
     LightMeter meter{.camera = {{-distance_m, 0, distance_m}, -45, 0, 0},
