@@ -33,12 +33,12 @@ struct TestRoad {
 std::string OpenDrive(const std::vector<TestRoad>& roads);
 
 // Small textures, which are quick to make.
-inline constexpr TownSettings kQuick = {.texture_size = 64};
-inline constexpr TownSettings kBare = {.texture_size = 64,
-                                       .building_density = 0,
-                                       .tree_density = 0,
-                                       .prop_density = 0,
-                                       .lamp_spacing_m = 0};
+inline const TownSettings kQuick = {.texture_size = 64};
+inline const TownSettings kBare = {.texture_size = 64,
+                                   .building_density = 0,
+                                   .tree_density = 0,
+                                   .prop_density = 0,
+                                   .lamp_spacing_m = 0};
 
 // Why a town cannot be built, or OK.
 absl::Status TryBuilding(const std::string& xodr, const TownSettings& settings);
