@@ -83,16 +83,50 @@ Snapshot InWeather(Snapshot snapshot, const Weather& weather) {
 }
 
 // Each run has a stage of its own, so that no tick meets caches that it filled.
-Times TimeOurs(const Course& course, const Job& job) {
-  const render::Stage stage(course.town, course.assets);
-  Canvas canvas(job);
-  canvas.Render(stage, InWeather(course.ticks[0], job.weather));
-  Times times;
-  for (const Snapshot& tick : std::span(course.ticks).subspan(1)) {
-    const Snapshot snapshot = InWeather(tick, job.weather);
-    times.Measure([&] { canvas.Render(stage, snapshot); });
+class Run {
+ public:
+  Run(const Course& course, const Job& job)
+      : course_(course),
+        weather_(job.weather),
+        stage_(course.town, course.assets),
+        canvas_(job) {
+    canvas_.Render(stage_, InWeather(course.ticks[0], weather_));
   }
-  return times;
+
+  // Times up to `count` more ticks, and returns whether any are left.
+  bool Advance(size_t count) {
+    for (; count > 0 && next_ < course_.ticks.size(); --count) {
+      const Snapshot snapshot = InWeather(course_.ticks[next_++], weather_);
+      times_.Measure([&] { canvas_.Render(stage_, snapshot); });
+    }
+    return next_ < course_.ticks.size();
+  }
+  const Times& times() const { return times_; }
+
+ private:
+  const Course& course_;
+  Weather weather_;
+  render::Stage stage_;
+  Canvas canvas_;
+  size_t next_ = 1;
+  Times times_;
+};
+
+Times TimeOurs(const Course& course, const Job& job) {
+  Run run(course, job);
+  run.Advance(course.ticks.size());
+  return run.times();
+}
+
+// A machine's speed drifts by more than some goals allow, so runs that are
+// compared take turns, each long enough to keep its memory in cache.
+std::pair<Times, Times> TimeInTurns(Run&& first, Run&& second) {
+  constexpr size_t kTicksPerTurn = 10;
+  for (bool goes_on = true; goes_on;) {
+    first.Advance(kTicksPerTurn);
+    goes_on = second.Advance(kTicksPerTurn);
+  }
+  return {first.times(), second.times()};
 }
 
 render::View ViewAt(const render::Camera& camera, const Snapshot& tick) {
@@ -204,20 +238,18 @@ void RunFullHd(const Course& course) {
 
 void RunWeather(const Course& course) {
   PrintHeading("Weather, standard RGB");
-  Times clear_noon;
   for (const std::string& name : WeatherPresetNames()) {
-    const Times times =
-        TimeOurs(course, {.weather = MakeWeather(name).value()});
-    if (name == "ClearNoon") clear_noon = times;
+    const auto [clear_noon, times] = TimeInTurns(
+        {course, {}}, {course, {.weather = MakeWeather(name).value()}});
     PrintRow(name, times, Cost(times, clear_noon, 1.5));
   }
 }
 
 void RunGroundTruth(const Course& course) {
   PrintHeading("Ground truth");
-  const Times depth = TimeOurs(course, {kDepth});
+  const auto [depth, all] = TimeInTurns(
+      {course, {kDepth}}, {course, {kDepth | kTags | kInstances | kBoxes}});
   PrintRow("depth", depth);
-  const Times all = TimeOurs(course, {kDepth | kTags | kInstances | kBoxes});
   PrintRow("semantic, depth, instance and boxes", all, Cost(all, depth, 1.5));
 }
 
@@ -227,8 +259,7 @@ void CompareJobs(const Course& course, const char* usual, const char* other,
   for (const auto& [name, output] :
        {std::pair{"RGB", kRgb}, {"depth", kDepth}}) {
     job.outputs = output;
-    const Times base = TimeOurs(course, {output});
-    const Times times = TimeOurs(course, job);
+    const auto [base, times] = TimeInTurns({course, {output}}, {course, job});
     PrintRow(absl::StrFormat("%s, %s", name, usual), base);
     PrintRow(absl::StrFormat("%s, %s", name, other), times,
              Cost(times, base, goal));
@@ -296,8 +327,8 @@ void RunScale(const Course& course) {
   PrintRow("build, ten", ten, Cost(ten, one, 12));
   for (const auto& [name, output] :
        {std::pair{"RGB", kRgb}, {"depth", kDepth}}) {
-    const Times base = TimeOurs(small, {output});
-    const Times times = TimeOurs(large, {output});
+    const auto [base, times] =
+        TimeInTurns({small, {output}}, {large, {output}});
     PrintRow(absl::StrFormat("%s, one", name), base);
     PrintRow(absl::StrFormat("%s, ten", name), times, Cost(times, base, 1.2));
   }
