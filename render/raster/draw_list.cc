@@ -1,11 +1,15 @@
 #include "render/raster/draw_list.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
+#include "core/parallel.h"
 #include "render/image/rect.h"
 
 namespace roadlens::render {
@@ -136,34 +140,53 @@ Projection::Projection(const View& view)
 DrawList CollectDraws(std::span<const Scene* const> scenes, const View& view) {
   const Projection projection(view);
   const BoxProjector projector(view, projection);
-  std::vector<Draw> draws;
-  draws.reserve(view.orthographic ? 64 : 1024);
+  std::vector<std::pair<const Scene*, int>> candidates;
   for (const Scene* scene : scenes) {
-    const auto in_view = [&](const Bounds& bounds_m) {
-      return !projector.Project(bounds_m).pixels.empty();
-    };
-    scene->instance_tree().Visit(in_view, [&](int index) {
+    scene->instance_tree().Visit(
+        [&](const Bounds& bounds_m) {
+          return !projector.Project(bounds_m).pixels.empty();
+        },
+        [&](int index) { candidates.emplace_back(scene, index); });
+  }
+  // Those out of view, or too small to draw, are left without a mesh.
+  std::vector<Draw> draws(candidates.size());
+  const auto prepare = [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) {
+      // Instances mostly come from far caches.
+      const auto [next_scene, next] = candidates[std::min(i + 6, end - 1)];
+      hwy::Prefetch(&next_scene->InstanceBounds(next));
+      hwy::Prefetch(&next_scene->instances()[next]);
+      hwy::Prefetch(&next_scene->instances()[next].placement.position_m.z);
+
+      const auto [scene, index] = candidates[i];
       const Bounds& bounds_m = scene->InstanceBounds(index);
       const auto [pixels, nearest_m] = projector.Project(bounds_m);
-      if (pixels.empty()) return;
+      if (pixels.empty()) continue;
       const Instance& instance = scene->instances()[index];
       const float pixel_m = PixelSizeM(view, bounds_m);
       const Mesh& mesh = ChooseLevel(instance, view, pixel_m);
-      if (mesh.meshlets.empty()) return;
-      draws.push_back({.scene = scene,
-                       .instance_index = index,
-                       .instance = &instance,
-                       .mesh = &mesh,
-                       .offset_m = Vec3f(instance.placement.position_m -
-                                         projection.anchor_m),
-                       .pixel_m = pixel_m,
-                       .nearest_m = nearest_m,
-                       .x0 = static_cast<int16_t>(pixels.x0),
-                       .y0 = static_cast<int16_t>(pixels.y0),
-                       .x1 = static_cast<int16_t>(pixels.x1),
-                       .y1 = static_cast<int16_t>(pixels.y1)});
-    });
+      if (mesh.meshlets.empty()) continue;
+      draws[i] = {.scene = scene,
+                  .instance_index = index,
+                  .instance = &instance,
+                  .mesh = &mesh,
+                  .offset_m = Vec3f(instance.placement.position_m -
+                                    projection.anchor_m),
+                  .pixel_m = pixel_m,
+                  .nearest_m = nearest_m,
+                  .x0 = static_cast<int16_t>(pixels.x0),
+                  .y0 = static_cast<int16_t>(pixels.y0),
+                  .x1 = static_cast<int16_t>(pixels.x1),
+                  .y1 = static_cast<int16_t>(pixels.y1)};
+    }
+  };
+  const auto count = static_cast<int>(candidates.size());
+  if (view.orthographic) {
+    prepare(0, count);  // Shadow pages already keep every thread busy.
+  } else {
+    ParallelRuns(count, 256, prepare);
   }
+  std::erase_if(draws, [](const Draw& draw) { return draw.mesh == nullptr; });
   DrawList list{projection.anchor_m, FrontToBack(draws)};
   for (Draw& draw : list.draws) {
     draw.first_slot = list.slot_count;
