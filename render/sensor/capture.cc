@@ -1,5 +1,6 @@
 #include "render/sensor/capture.h"
 
+#include <chrono>
 #include <optional>
 #include <utility>
 
@@ -18,15 +19,27 @@
 namespace roadlens::render {
 namespace {
 
+class Stopwatch {
+ public:
+  // The time since the last lap, or since it was made.
+  double LapS() {
+    const Clock::time_point before = std::exchange(last_, Clock::now());
+    return std::chrono::duration<double>(last_ - before).count();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point last_ = Clock::now();
+};
+
 // Returns the exposure used.
-double Photograph(const Visibility& visibility, const Environment& environment,
-                  const Camera& camera, std::span<uint8_t> rgb) {
-  const Snapshot& snapshot = environment.snapshot;
+double Photograph(const Visibility& visibility, const Snapshot& snapshot,
+                  const Camera& camera, ShadedImage& image,
+                  std::span<uint8_t> rgb) {
   std::optional<MotionPlanes> motion;
   if (BlursMotion(camera.post, camera.quality))
     motion = MakeMotionPlanes(visibility, camera, snapshot);
   const Vec3 moved_m = camera.pose.position_m - camera.previous_pose.position_m;
-  ShadedImage image = Shade(visibility, environment, camera.quality);
   return Develop({.lens = *camera.lens,
                   .pose = camera.pose,
                   .range_m = image.range_m,
@@ -81,6 +94,7 @@ Frame::Frame(const Stage& stage, const Snapshot& snapshot)
 Frame::~Frame() = default;
 
 ShotInfo Frame::Render(const Camera& camera, const ShotBuffers& buffers) const {
+  Stopwatch stopwatch;
   const Environment& environment = shared_->environment;
   std::span<uint32_t> instances = buffers.instances;
   Buffer own_instances;
@@ -103,6 +117,7 @@ ShotInfo Frame::Render(const Camera& camera, const ShotBuffers& buffers) const {
       },
       /*keeps_face_depths=*/buffers.boxes);
   ShotInfo info;
+  info.stage_times.visibility_s = stopwatch.LapS();
   const std::vector<Sighting> sightings = counter.Finish();
   if (buffers.boxes)
     info.boxes = MeasureBoxes(visibility, environment, sightings);
@@ -112,9 +127,14 @@ ShotInfo Frame::Render(const Camera& camera, const ShotBuffers& buffers) const {
     WriteFlow(visibility, camera, environment.snapshot, buffers.flow_px,
               buffers.flow_valid);
   }
-  if (!buffers.rgb.empty())
-    info.exposure_ev100 =
-        Photograph(visibility, environment, camera, buffers.rgb);
+  info.stage_times.ground_truth_s = stopwatch.LapS();
+  if (!buffers.rgb.empty()) {
+    ShadedImage image = Shade(visibility, environment, camera.quality);
+    info.stage_times.shading_s = stopwatch.LapS();
+    info.exposure_ev100 = Photograph(visibility, environment.snapshot, camera,
+                                     image, buffers.rgb);
+    info.stage_times.post_s = stopwatch.LapS();
+  }
   if (const Stage& stage = shared_->stage; stage.assets() != nullptr) {
     info.credits = stage.assets()->CreditsFor(
         stage.package(), environment.snapshot, !buffers.rgb.empty());

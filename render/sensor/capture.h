@@ -59,12 +59,21 @@ struct ShotBuffers {
   bool boxes = false;  // Whether to fill ShotInfo::boxes.
 };
 
+// The wall time that each stage of one shot took; 0 for those not run.
+struct StageTimes {
+  double visibility_s = 0;    // With tags, instances, depth and normals.
+  double ground_truth_s = 0;  // Boxes and flow.
+  double shading_s = 0;
+  double post_s = 0;
+};
+
 struct ShotInfo {
   double exposure_ev100 = 0;     // If RGB was rendered.
   std::vector<ObjectBox> boxes;  // By id.
   // The scenery ids in the instance image, if that was rendered; by id.
   std::vector<ObjectLabel> scenery;
   std::vector<const Credit*> credits;  // What its images owe, by id.
+  StageTimes stage_times;
 };
 
 // One snapshot on a stage, ready for any number of cameras, which share its
