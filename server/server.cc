@@ -2,139 +2,20 @@
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
+#include <grpcpp/impl/service_type.h>
 
 #include <chrono>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/status.h"
-#include "roadlens/v1/sensor_service.grpc.pb.h"
-#include "server/asset_calls.h"
-#include "server/capture_calls.h"
+#include "server/backend.h"
 #include "server/errors.h"
-#include "server/lane_calls.h"
 #include "server/limits.h"
-#include "server/map_calls.h"
-#include "server/wire.h"
-#include "server/world_calls.h"
+#include "server/sensor_service.h"
 
 namespace roadlens::server {
 namespace {
-
-using Context = grpc::ServerContext;
-
-grpc::Status Finish(Context* context, const absl::Status& status) {
-  if (status.ok()) return grpc::Status::OK;
-  v1::Error error;
-  ToProto(status, error);
-  context->AddTrailingMetadata("roadlens-reason",
-                               v1::Error::Reason_Name(error.reason()));
-  context->AddTrailingMetadata("roadlens-retryable",
-                               error.retryable() ? "true" : "false");
-  return {static_cast<grpc::StatusCode>(error.code()), error.message()};
-}
-
-class SensorService final : public v1::SensorService::Service {
- public:
-  explicit SensorService(const ServerOptions& options)
-      : backend_(options.threads, options.build_ceiling) {}
-
-  Backend& backend() { return backend_; }
-
-  grpc::Status LoadMap(Context* context, const v1::LoadMapRequest* request,
-                       v1::LoadMapResponse* response) override {
-    return Finish(context, server::LoadMap(backend_, *request, *response));
-  }
-
-  grpc::Status CreateWorld(Context* context,
-                           const v1::CreateWorldRequest* request,
-                           v1::CreateWorldResponse* response) override {
-    return Finish(context, server::CreateWorld(backend_, *request, *response));
-  }
-
-  grpc::Status DestroyWorld(Context* context,
-                            const v1::DestroyWorldRequest* request,
-                            v1::DestroyWorldResponse* response) override {
-    return Finish(context, server::DestroyWorld(backend_, *request, *response));
-  }
-
-  grpc::Status Update(Context* context, const v1::UpdateRequest* request,
-                      v1::Acknowledgement* response) override {
-    return Finish(context, server::Update(backend_, *request, *response));
-  }
-
-  grpc::Status UpdateAssets(Context* context,
-                            const v1::UpdateAssetsRequest* request,
-                            v1::UpdateAssetsResponse* response) override {
-    return Finish(context, server::UpdateAssets(backend_, *request, *response));
-  }
-
-  grpc::Status ListAssets(Context* context,
-                          const v1::ListAssetsRequest* request,
-                          v1::ListAssetsResponse* response) override {
-    return Finish(context, server::ListAssets(backend_, *request, *response));
-  }
-
-  grpc::Status RenderRGB(Context* context, const v1::RenderRequest* request,
-                         v1::Shot* shot) override {
-    return Finish(context, Render(backend_, v1::OUTPUT_RGB, *request, *shot));
-  }
-
-  grpc::Status RenderSemantic(Context* context,
-                              const v1::RenderRequest* request,
-                              v1::Shot* shot) override {
-    return Finish(context,
-                  Render(backend_, v1::OUTPUT_SEMANTIC, *request, *shot));
-  }
-
-  grpc::Status RenderDepth(Context* context, const v1::RenderRequest* request,
-                           v1::Shot* shot) override {
-    return Finish(context, Render(backend_, v1::OUTPUT_DEPTH, *request, *shot));
-  }
-
-  grpc::Status Capture(Context* context, const v1::CaptureRequest* request,
-                       v1::CaptureResponse* response) override {
-    return Finish(context, server::Capture(backend_, *request, *response));
-  }
-
-  grpc::Status StreamTicks(
-      Context* context,
-      grpc::ServerReaderWriter<v1::StreamResponse, v1::StreamRequest>* wire)
-      override {
-    TickStream stream(backend_);
-    const auto send = [&](const v1::StreamResponse& response) {
-      return wire->Write(response);
-    };
-    absl::Status status;
-    v1::StreamRequest request;
-    while (status.ok() && wire->Read(&request)) {
-      status = stream.Answer(request, send);
-    }
-    return Finish(context, status);
-  }
-
-  grpc::Status CertifiedWaypoint(
-      Context* context, const v1::CertifiedWaypointRequest* request,
-      v1::CertifiedWaypointResponse* response) override {
-    return Finish(context,
-                  server::CertifiedWaypoint(backend_, *request, *response));
-  }
-
-  grpc::Status Waypoint(Context* context, const v1::WaypointRequest* request,
-                        v1::WaypointResponse* response) override {
-    return Finish(context, server::Waypoint(backend_, *request, *response));
-  }
-
-  grpc::Status StepWaypoints(Context* context,
-                             const v1::StepWaypointsRequest* request,
-                             v1::StepWaypointsResponse* response) override {
-    return Finish(context,
-                  server::StepWaypoints(backend_, *request, *response));
-  }
-
- private:
-  Backend backend_;
-};
 
 // Returns the host.
 absl::StatusOr<std::string> CheckOptions(const ServerOptions& options) {
@@ -154,9 +35,12 @@ absl::StatusOr<std::string> CheckOptions(const ServerOptions& options) {
 }  // namespace
 
 struct Server::Parts {
-  explicit Parts(const ServerOptions& options) : service(options) {}
+  explicit Parts(const ServerOptions& options)
+      : backend(options.threads, options.build_ceiling),
+        service(MakeSensorService(backend)) {}
 
-  SensorService service;
+  Backend backend;
+  std::unique_ptr<grpc::Service> service;
   std::unique_ptr<grpc::Server> server;
 };
 
@@ -175,8 +59,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
   std::unique_ptr<Server> self(new Server());
   self->parts_ = std::make_unique<Parts>(options);
   if (!options.assets.empty()) {
-    RETURN_IF_ERROR(self->parts_->service.backend().maps.OpenAssets(
-        options.assets, options.asset_cache));
+    RETURN_IF_ERROR(self->parts_->backend.maps.OpenAssets(options.assets,
+                                                          options.asset_cache));
   }
 
   grpc::EnableDefaultHealthCheckService(true);
@@ -188,7 +72,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
   // By default a second server would share the port and take half the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
-  builder.RegisterService(&self->parts_->service);
+  builder.RegisterService(self->parts_->service.get());
   self->parts_->server = builder.BuildAndStart();
   if (!self->parts_->server) {
     return absl::UnavailableError(
@@ -196,7 +80,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
                      ": the port is taken, or the host is not this machine"));
   }
   self->parts_->server->GetHealthCheckService()->SetServingStatus(
-      v1::SensorService::service_full_name(), true);
+      "roadlens.v1.SensorService", true);
   self->address_ = absl::StrCat(host, ":", port);
   return self;
 }
