@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import roadlens as rl
-from roadlens.__main__ import main
+from roadlens.cli import main
 
 SKY = b"#?RADIANCE" + bytes(range(256)) * 2000
 

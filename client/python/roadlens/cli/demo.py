@@ -1,5 +1,11 @@
-"""Drives through a town and makes a sheet of what the camera saw."""
+"""Drives through a town in traffic, and saves a sheet of what a camera saw.
 
+examples:
+  roadlens demo
+  roadlens demo Town03.xodr --weather WetSunset
+"""
+
+import argparse
 import math
 import shutil
 import tempfile
@@ -9,10 +15,10 @@ from pathlib import Path
 import grpc
 import numpy as np
 from PIL import Image
-from tqdm import tqdm
 
 from roadlens import credits, errors, programs
 from roadlens.camera import Camera, Output
+from roadlens.cli import shared
 from roadlens.client import Client
 from roadlens.road_map import Map
 from roadlens.transform import Transform
@@ -30,7 +36,7 @@ _PARKED = 0.35
 def _drive(flags: Sequence[str], ticks: int) -> None:
     with programs.start("roadlens-drive", flags, own_session=False) as drive:
         assert drive.stdout is not None
-        with tqdm(total=ticks, desc="Driving", unit=" ticks") as progress:
+        with shared.progress("Driving", ticks, "ticks") as progress:
             for line in drive.stdout:
                 progress.update(line.startswith("tick "))
     if drive.returncode != 0:
@@ -76,7 +82,7 @@ def _make_sheet(rows: Sequence[Sequence[Path]]) -> Image.Image:
     return sheet
 
 
-def run(
+def _record(
     client: Client,
     opendrive: Path,
     out: Path,
@@ -128,3 +134,29 @@ def run(
     except OSError as error:
         raise errors.from_os(error, f"write to {str(out)!r}") from error
     return sheet_path
+
+
+def describe(parser: argparse.ArgumentParser) -> None:
+    option = parser.add_argument
+    option("map", nargs="?", type=shared.map_path, default="demo", help=shared.MAP_HELP)
+    option("--out", type=Path, default=Path("out"), help="the folder to write to (%(default)s)")
+    option("--weather", default="ClearNoon", help="one of CARLA's presets (%(default)s)")
+    option("--ticks", type=shared.positive, default=1200, help="the drive's length (%(default)s)")
+    option("--seed", type=shared.whole, default=1, help="decides town and traffic (%(default)s)")
+    option("--package", default="", metavar="TOWN", help="a town package of the server's manifest")
+    shared.add_server_options(parser)
+
+
+def run(given: argparse.Namespace) -> int:
+    with shared.open_client(given) as client:
+        sheet = _record(
+            client,
+            given.map,
+            given.out,
+            ticks=given.ticks,
+            seed=given.seed,
+            weather=given.weather,
+            package=given.package,
+        )
+    print(f"Wrote {sheet}")
+    return 0

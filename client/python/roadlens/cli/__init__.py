@@ -1,0 +1,77 @@
+"""The `roadlens` command.
+
+Each command is a module here with `describe(parser)`, which adds its arguments, and `run(given)`,
+which returns its exit status. The module's docstring is its help: a description, then examples.
+A command fails by raising `roadlens.Error` or `OSError`.
+"""
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from roadlens.errors import Error
+
+# Only the module of the command that is run gets imported.
+COMMANDS = {
+    "demo": "drive through a town and save a sheet of RGB, semantic and depth views",
+    "assets": "fetch, verify or credit real assets",
+}
+_EXAMPLES = """examples:
+  roadlens demo
+  roadlens demo --help"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        complain(f"{message}; see {self.prog} --help")
+        self.exit(2)
+
+
+def complain(message: str) -> None:
+    """Prints one line on standard error. Control characters in users' text are escaped."""
+    text = "".join(each if each.isprintable() else repr(each)[1:-1] for each in message)
+    print(f"roadlens: {text}", file=sys.stderr)
+
+
+def _parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="roadlens",
+        description="Cameras for driving simulators, without a GPU.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, formatter_class=parser.formatter_class)
+        if name in chosen:
+            module = importlib.import_module(f"{__name__}.{name}")
+            description, heading, examples = (module.__doc__ or "").partition("examples:")
+            command.description, command.epilog = description, heading + examples
+            command.set_defaults(run=module.run)
+            module.describe(command)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        given = _parser(arguments[:1]).parse_args(arguments)
+        status: int = given.run(given)
+        sys.stdout.flush()
+    except Error as error:
+        complain(error.message)
+        return 1
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return status
