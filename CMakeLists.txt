@@ -20,6 +20,7 @@ add_subdirectory(proto)
 add_subdirectory(server)
 add_subdirectory(client/cpp)
 add_subdirectory(client/python)
+include(cmake/install.cmake)
 
 if(ROADLENS_TESTS)
   enable_testing()

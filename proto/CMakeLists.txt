@@ -31,7 +31,8 @@ add_custom_command(
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Generating the C++ stubs")
 add_library(roadlens_proto STATIC ${cpp_files})
-target_include_directories(roadlens_proto SYSTEM PUBLIC ${cpp_root})
+target_include_directories(roadlens_proto SYSTEM
+                           PUBLIC $<BUILD_INTERFACE:${cpp_root}>)
 target_compile_options(roadlens_proto PRIVATE -O1 -w)
 target_link_libraries(roadlens_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)
 
