@@ -1,9 +1,11 @@
 find_package(Protobuf REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
 
 roadlens_library(server roadlens_edits roadlens_map roadlens_proto roadlens_sensor
-                 roadlens_town gRPC::grpc++_reflection OpenSSL::Crypto)
+                 roadlens_town gRPC::grpc++_reflection OpenSSL::Crypto
+                 spdlog::spdlog)
 
 add_executable(roadlens-server main.cc)
 target_link_libraries(roadlens-server PRIVATE roadlens_server absl::flags
