@@ -1,24 +1,95 @@
 #include "core/parallel.h"
 
 #include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
 #include <atomic>
+#include <exception>
+#include <thread>
+
+#include "core/cancel.h"
+#include "core/task.h"
 
 namespace roadlens {
+namespace {
+
+// One ParallelFor. Its caller works to the end. In a task, helpers join while
+// turns are spare, and leave as soon as another thread waits for one.
+class Loop {
+ public:
+  Loop(int count, absl::FunctionRef<void(int)> body)
+      : count_(count), body_(body) {}
+
+  void Run(int most_helpers) {
+    tbb::task_group helpers;
+    do {
+      int wanted = std::min(most_helpers - helpers_, count_ - next_ - 1);
+      if (role_.task != nullptr)
+        wanted = std::min(wanted, role_.task->turns().spare() - on_their_way_);
+      for (; wanted > 0; --wanted) {
+        ++helpers_;
+        ++on_their_way_;
+        helpers.run([this] { Help(); });
+      }
+    } while (RunItem());
+    helpers.wait();
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  // Returns false if none was left. A shared counter, unlike range splitting,
+  // starts the items in order.
+  bool RunItem() {
+    const int item = next_++;
+    if (item >= count_) return false;
+    try {
+      CancellationPoint();
+      body_(item);
+    } catch (...) {
+      next_ = count_;
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+    return true;
+  }
+
+  void Help() {
+    --on_their_way_;
+    const auto drain = [this] {
+      while (RunItem()) {
+        if (role_.task != nullptr && role_.task->turns().waiting() > 0) break;
+      }
+    };
+    // The caller runs, when all is done, the helpers that no thread took.
+    if (std::this_thread::get_id() == caller_) return;
+    role_.task != nullptr ? Task::Help(role_, drain) : drain();
+    --helpers_;
+  }
+
+  const int count_;
+  const absl::FunctionRef<void(int)> body_;
+  const Task::Role role_ = Task::CurrentRole();
+  const std::thread::id caller_ = std::this_thread::get_id();
+  std::atomic<int> next_ = 0;
+  std::atomic<int> helpers_ = 0;
+  std::atomic<int> on_their_way_ = 0;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr error_;
+};
+
+}  // namespace
 
 void ParallelFor(int count, absl::FunctionRef<void(int)> body) {
-  // A shared counter, unlike range splitting, starts the items in order.
-  std::atomic<int> next = 0;
-  const auto drain = [&](int) {
-    for (int i = next++; i < count; i = next++) body(i);
-  };
-  const int workers = std::min(count, tbb::this_task_arena::max_concurrency());
-  if (workers <= 1) return drain(0);
-  tbb::this_task_arena::isolate(
-      [&] { tbb::parallel_for(0, workers, drain, tbb::simple_partitioner()); });
+  const int threads = std::min(count, tbb::this_task_arena::max_concurrency());
+  if (threads > 1) {
+    tbb::this_task_arena::isolate([&] { Loop(count, body).Run(threads - 1); });
+    return;
+  }
+  for (int item = 0; item < count; ++item) {
+    CancellationPoint();
+    body(item);
+  }
 }
 
 void ParallelRuns(int count, int step, absl::FunctionRef<void(int, int)> body) {

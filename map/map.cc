@@ -1,10 +1,12 @@
 #include "map/map.h"
 
+#include <atomic>
 #include <cmath>
 #include <mutex>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_format.h"
+#include "core/cancel.h"
 #include "core/check.h"
 #include "core/parallel.h"
 #include "core/status.h"
@@ -67,7 +69,8 @@ absl::StatusOr<Waypoint> PoseAt(const Network& network,
 struct Map::Indices {
   LaneIndex lanes;
   absl::flat_hash_map<absl::string_view, int> roads;
-  std::once_flag chords_built;
+  std::mutex chords_mutex;  // Held while the first query builds them.
+  std::atomic<bool> has_chords = false;
   std::optional<CarlaChords> chords;
 };
 
@@ -159,8 +162,11 @@ std::optional<Waypoint> Map::CarlaWaypoint(const Vec3& point_m,
                                            LaneMask lane_types,
                                            bool project_to_road) const {
   if (!IsUsablePoint(point_m)) return std::nullopt;
-  std::call_once(indices_->chords_built,
-                 [this] { indices_->chords.emplace(network_); });
+  if (!indices_->has_chords) {
+    const auto lock = LockInterruptibly(indices_->chords_mutex);
+    if (!indices_->chords) indices_->chords.emplace(network_);
+    indices_->has_chords = true;
+  }
   return indices_->chords->Find(point_m, lane_types, project_to_road);
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "absl/base/call_once.h"
+#include "core/cancel.h"
 
 namespace roadlens::render {
 
@@ -13,7 +14,10 @@ class Lazy {
  public:
   template <typename Make>
   const Value& Get(Make make) {
-    absl::call_once(once_, [&] { value_.emplace(make()); });
+    absl::call_once(once_, [&] {
+      const Uninterrupted whole;
+      value_.emplace(make());
+    });
     return *value_;
   }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/cancel.h"
 #include "core/check.h"
 #include "core/status.h"
 #include "render/assets/loader.h"
@@ -115,7 +116,7 @@ absl::StatusOr<std::shared_ptr<const Package>> Registry::PackageFor(
     const std::string& name) const {
   const LoadedAsset* asset = state_->Find(AssetKind::kTown, {"town." + name});
   if (asset == nullptr) return nullptr;
-  const std::lock_guard lock(state_->package_mutex);
+  const auto lock = LockInterruptibly(state_->package_mutex);
   std::weak_ptr<const Package>& in_use = state_->packages[asset];
   if (std::shared_ptr<const Package> package = in_use.lock()) return package;
   absl::StatusOr<Package> loaded = LoadPackage(state_->cache, *asset->entry);

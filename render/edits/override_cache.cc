@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "core/cancel.h"
 #include "core/check.h"
 #include "core/status.h"
 
@@ -264,6 +265,7 @@ absl::Status OverrideCache::Apply(const Edits& edits) {
   });
   if (wishes.empty()) return absl::OkStatus();
 
+  const Uninterrupted whole;  // From here on, the slots change in place.
   // Renders may be reading the old table, so this changes a copy of it.
   Overrides table = table_ != nullptr ? *table_ : Overrides();
   bool shadows_changed = false;

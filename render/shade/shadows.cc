@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/cancel.h"
 #include "render/raster/rasterizer.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -148,6 +149,7 @@ const ShadowPage* Shadows::Page(const ShadowPageKey& key) const {
     entry = &entries_[key];
   }
   std::call_once(entry->with_actors.drawn, [&] {
+    const Uninterrupted whole;
     entry->town = cache_.Find(toward_sun_, town_.shadow_stamp(), key);
     std::call_once(entry->town->drawn,
                    [&] { DrawPage(town_, key, {}, *entry->town); });

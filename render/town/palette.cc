@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/cancel.h"
 #include "core/parallel.h"
 #include "render/assets/gltf_model.h"
 
@@ -199,7 +200,7 @@ void AddBuildings(const Textures& t, Palette& p) {
 const Palette& Palette::Get(int texture_size) {
   static std::mutex mutex;
   static auto& palettes = *new std::map<int, Palette>;
-  const std::lock_guard lock(mutex);
+  const auto lock = LockInterruptibly(mutex);
   if (!palettes.contains(texture_size)) {
     const Textures textures = MakeTextures(texture_size);
     Palette palette;
