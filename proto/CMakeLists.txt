@@ -33,6 +33,8 @@ add_custom_command(
 add_library(roadlens_proto STATIC ${cpp_files})
 target_include_directories(roadlens_proto SYSTEM
                            PUBLIC $<BUILD_INTERFACE:${cpp_root}>)
+# So that the installed client links into a simulator's plug-in.
+set_target_properties(roadlens_proto PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(roadlens_proto PRIVATE -O1 -w)
 target_link_libraries(roadlens_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)
 

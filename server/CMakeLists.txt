@@ -10,6 +10,8 @@ roadlens_library(server roadlens_edits roadlens_map roadlens_proto roadlens_sens
 add_executable(roadlens-server main.cc)
 target_link_libraries(roadlens-server PRIVATE roadlens_server absl::flags
                                               absl::flags_parse)
+# A checkpoint's fingerprint holds it.
+target_link_options(roadlens_server INTERFACE LINKER:--build-id)
 
 # Sanitizers bring their own allocator.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")

@@ -43,8 +43,11 @@ absl::Status TickAndShoot(World& world, const v1::Tick& tick, Rig& rig,
   if (tick.reset()) rig.ForgetHistory();
   const absl::Status status =
       rig.Shoot(world.stage(), *snapshot, firing, *result.mutable_shots());
+  v1::Checkpoint history;
+  rig.SaveHistory(history);
+  *result.mutable_camera_history() = history.cameras();
   if (tick.return_checkpoint()) {
-    rig.SaveHistory(*acknowledgement.mutable_checkpoint());
+    acknowledgement.mutable_checkpoint()->MergeFrom(history);
   }
   return status;
 }
@@ -99,6 +102,7 @@ void RefuseOversized(size_t max_message_bytes, v1::TickResult& result) {
         result.acknowledgement().frame());
     refusal.mutable_acknowledgement()->set_time_s(
         result.acknowledgement().time_s());
+    refusal.mutable_camera_history()->Swap(result.mutable_camera_history());
   }
   result = std::move(refusal);
 }
@@ -188,9 +192,13 @@ absl::Status TickStream::Open(const v1::OpenStream& open) {
   }
   if (open.has_world_id()) {
     world_id_ = open.world_id();
+    owns_world_ = open.adopt_world();
     ASSIGN_OR_RETURN(const auto world, backend_.worlds.Find(world_id_));
     v1::Checkpoint restored;
     restored.ParseFromString(world->camera_history());
+    if (!open.camera_history().empty()) {
+      *restored.mutable_cameras() = open.camera_history();
+    }
     ASSIGN_OR_RETURN(rig_,
                      Rig::Make(open.cameras(), restored, backend_.workers));
     world->set_camera_history("");

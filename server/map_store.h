@@ -34,6 +34,9 @@ class MapStore {
   absl::Status OpenAssets(const std::string& manifest,
                           const std::string& cache);
 
+  // Null without any.
+  const render::Registry* assets() const { return assets_.get(); }
+
   // A map that is already here obeys `budget` as a fresh build would.
   absl::StatusOr<std::shared_ptr<const LoadedMap>> Load(absl::string_view xodr,
                                                         map::BuildWork budget);

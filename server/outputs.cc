@@ -32,6 +32,7 @@ constexpr OutputKind kKinds[] = {
     {v1::OUTPUT_FLOW, v1::FORMAT_FLOW_F32, v1::FORMAT_FLOW_F32, 8, false},
     {v1::OUTPUT_FLOW_VALID, v1::FORMAT_MASK8, v1::FORMAT_MASK8, 1, true},
     {v1::OUTPUT_VALID, v1::FORMAT_MASK8, v1::FORMAT_MASK8, 1, true},
+    {v1::OUTPUT_RAYS, v1::FORMAT_RAYS_F32, v1::FORMAT_RAYS_F32, 12, false},
 };
 
 const OutputKind* FindKind(v1::Output output) {

@@ -80,6 +80,18 @@ void View(std::span<std::byte> memory, std::span<T>& buffer) {
   buffer = {reinterpret_cast<T*>(memory.data()), memory.size() / sizeof(T)};
 }
 
+void WriteRays(const render::Lens& lens, std::span<std::byte> memory) {
+  std::span<Vec3f> rays;
+  View(memory, rays);
+  render::Plane<float> row(lens.width(), 3);
+  for (int y = 0; y < lens.height(); ++y) {
+    lens.UnprojectRow(0, y, lens.width(), {row.Row(0), row.Row(1), row.Row(2)});
+    for (int x = 0; x < lens.width(); ++x) {
+      rays[y * lens.width() + x] = {row.At(x, 0), row.At(x, 1), row.At(x, 2)};
+    }
+  }
+}
+
 void Bind(v1::Output output, std::span<std::byte> memory,
           render::ShotBuffers& buffers) {
   switch (output) {
@@ -128,7 +140,7 @@ absl::StatusOr<std::string> EncodeImage(const ImageSpec& spec,
                              encoding);
     case v1::OUTPUT_FLOW_VALID:
       return render::WritePng(buffers.flow_valid, width, height);
-    default:  // Normals and flow are always as rendered.
+    default:  // Normals, flow and rays are always as rendered.
       return render::WritePng(buffers.valid, width, height);
   }
 }
@@ -157,7 +169,12 @@ void ShotWriter::Render(const render::Frame& frame,
     if (spec.IsAsRendered()) {
       std::string& data = *image.mutable_data();
       data.resize(bytes);
-      Bind(spec.output, std::as_writable_bytes(std::span(data)), buffers_);
+      const auto memory = std::as_writable_bytes(std::span(data));
+      if (spec.output == v1::OUTPUT_RAYS) {
+        WriteRays(*camera.lens, memory);
+      } else {
+        Bind(spec.output, memory, buffers_);
+      }
     } else {
       Bind(spec.output, Scratch(bytes), buffers_);
     }

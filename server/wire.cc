@@ -28,7 +28,8 @@ void ToProto(const absl::Status& status, v1::Error& out) {
   out.set_code(static_cast<int>(status.code()));
   out.set_reason(reason);
   out.set_message(ValidUtf8(status.message().substr(0, kMaxMessageBytes)));
-  out.set_retryable(reason == v1::Error::OVERLOADED);
+  out.set_retryable(reason == v1::Error::OVERLOADED ||
+                    reason == v1::Error::SHUTTING_DOWN);
 }
 
 std::string ValidUtf8(absl::string_view text) {

@@ -10,6 +10,7 @@
 #include "core/weather_presets.h"
 #include "server/asset_calls.h"
 #include "server/errors.h"
+#include "server/fingerprint.h"
 #include "server/wire.h"
 
 namespace roadlens::server {
@@ -128,10 +129,14 @@ absl::StatusOr<render::TownSettings> ReadTown(const v1::TownSettings& given) {
 }
 
 absl::StatusOr<WorldState> Restore(const v1::Checkpoint& checkpoint,
-                                   const LoadedMap& map) {
+                                   const LoadedMap& map,
+                                   const render::Registry* assets) {
   if (checkpoint.map_id() != map.id) {
     return BadField("checkpoint.map_id", Quoted(checkpoint.map_id()),
                     absl::StrCat("the world's, ", Quoted(map.id)));
+  }
+  if (!checkpoint.ignore_fingerprint()) {
+    RETURN_IF_ERROR(CheckFingerprint(checkpoint.fingerprint(), assets));
   }
   return LoadCheckpoint(checkpoint.world(), map.map->signals().size());
 }
@@ -145,13 +150,13 @@ absl::StatusOr<std::shared_ptr<World>> MakeWorld(
   ASSIGN_OR_RETURN(const render::TownSettings settings, ReadTown(town));
   WorldState state;
   if (checkpoint) {
-    ASSIGN_OR_RETURN(state, Restore(*checkpoint, *map));
+    ASSIGN_OR_RETURN(state, Restore(*checkpoint, *map, backend.maps.assets()));
   }
   ASSIGN_OR_RETURN(auto stage, backend.maps.Town(*map, settings));
   auto world = std::make_shared<World>(std::move(map), std::move(stage),
                                        std::move(state));
   RETURN_IF_ERROR(StartWithEdits(backend, edits, *world));
-  if (checkpoint &&
+  if (checkpoint && !checkpoint->ignore_edits_digest() &&
       checkpoint->edits_digest() != EditsDigest(*world->snapshot())) {
     return WithReason(
         absl::FailedPreconditionError("the checkpoint's world had other asset "
@@ -183,6 +188,7 @@ absl::StatusOr<std::shared_ptr<const Snapshot>> ApplyTick(
     checkpoint.set_map_id(world.map().id);
     checkpoint.set_world(SaveCheckpoint(next.state));
     checkpoint.set_edits_digest(EditsDigest(*next.state.snapshot));
+    *checkpoint.mutable_fingerprint() = OwnFingerprint(world.stage().assets());
   }
   return next.state.snapshot;
 }

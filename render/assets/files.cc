@@ -7,6 +7,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "core/digest.h"
 #include "core/status.h"
 
 namespace roadlens::render {
@@ -65,6 +66,7 @@ absl::StatusOr<fs::path> CacheFolder::Locate(const std::string& path) const {
 absl::StatusOr<FileBytes> CacheFolder::Read(const std::string& path) const {
   ASSIGN_OR_RETURN(const fs::path real, Locate(path));
   ASSIGN_OR_RETURN(std::string bytes, ReadWhole(real));
+  digest_ += Digest().Add(path, bytes).value();
   return FileBytes{path, std::move(bytes)};
 }
 

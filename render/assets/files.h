@@ -1,6 +1,8 @@
 #ifndef ROADLENS_RENDER_ASSETS_FILES_H_
 #define ROADLENS_RENDER_ASSETS_FILES_H_
 
+#include <atomic>
+#include <cstdint>
 #include <filesystem>
 #include <string>
 
@@ -32,8 +34,12 @@ class CacheFolder {
   absl::StatusOr<std::filesystem::path> Locate(const std::string& path) const;
   absl::StatusOr<FileBytes> Read(const std::string& path) const;
 
+  // Of the names and bytes of all that has been read, in any order.
+  uint64_t digest() const { return digest_; }
+
  private:
   std::filesystem::path root_;
+  mutable std::atomic<uint64_t> digest_ = 0;
 };
 
 }  // namespace roadlens::render

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/cancel.h"
 #include "core/check.h"
+#include "core/digest.h"
 #include "core/status.h"
 #include "render/assets/loader.h"
 
@@ -62,6 +63,7 @@ struct Registry::State {
   Log log;
   Manifest manifest;
   std::vector<LoadedAsset> assets;  // By entry.
+  Digest digest;
 
   std::mutex log_mutex;
   std::set<std::string> logged;
@@ -80,6 +82,7 @@ absl::StatusOr<std::unique_ptr<const Registry>> Registry::Open(
   registry->state_.reset(new State{CacheFolder(cache_folder), std::move(log)});
   State& state = *registry->state_;
   ASSIGN_OR_RETURN(std::string text, ReadWhole(manifest_path));
+  state.digest.Add(text);
   ASSIGN_OR_RETURN(state.manifest,
                    ParseManifest({manifest_path, std::move(text)}));
   state.assets.resize(state.manifest.entries.size());
@@ -88,8 +91,13 @@ absl::StatusOr<std::unique_ptr<const Registry>> Registry::Open(
       state.assets[index].entry = &state.manifest.entries[index];
   }
   RETURN_IF_ERROR(LoadAssets(state.cache, state.assets));
+  state.digest.Add(state.cache.digest());
+  for (const LoadedAsset& asset : state.assets)
+    state.digest.Add(asset.absence.empty());
   return registry;
 }
+
+uint64_t Registry::digest() const { return state_->digest.value(); }
 
 const TextureSet* Registry::Textures(
     std::initializer_list<std::string> keys) const {

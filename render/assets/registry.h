@@ -38,6 +38,9 @@ class Registry {
       Log log);
   ~Registry();
 
+  // Of the manifest, the files that Open read, and which entries are absent.
+  uint64_t digest() const;
+
   // The first of `keys` that has a binding decides, even a null one.
   const TextureSet* Textures(std::initializer_list<std::string> keys) const;
   const SkyImage* SkyFor(const Weather& weather) const;
