@@ -3,10 +3,12 @@
 from contextlib import contextmanager
 from pathlib import Path
 
+import grpc
 import pytest
 from hypothesis import settings
 
 import roadlens as rl
+from roadlens.v1 import assets_pb2, sensor_service_pb2_grpc
 
 ROOT = Path(__file__).parents[2]
 SHARED_MAPS = ROOT.parent / "shared" / "data" / "maps"
@@ -67,6 +69,19 @@ def refused(code, *words, reason=None):
     assert error.code.name == code, error
     assert all(word in error.message for word in words), error
     assert reason in (None, error.reason), error.reason
+
+
+@contextmanager
+def raw_stub(address):
+    with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
+        yield sensor_service_pb2_grpc.SensorServiceStub(channel)
+
+
+def is_on_server(client, world_id):
+    with raw_stub(client.address) as stub:
+        code = stub.ListAssets.future(assets_pb2.ListAssetsRequest(world_id=world_id)).code()
+    assert code.name in ("OK", "NOT_FOUND")
+    return code.name == "OK"
 
 
 def resident_mb(pid):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import roadlens as rl
-from tests.e2e.scenes import BARE, SMALL, car, refused
+from tests.e2e.scenes import BARE, SMALL, car, is_on_server, refused
 
 OUTPUTS = ["rgb", "semantic", "depth", "instance", "normals", "flow"]
 
@@ -129,11 +129,8 @@ def test_a_stream_destroys_only_a_world_that_it_made(client, flat, world):
         stream.step(tick(2))
 
     with client.stream(flat, {}, **BARE) as stream:
-        world.id, own_id = stream.world_id, world.id
-        world.update(1, 0)
-    with refused("NOT_FOUND", reason="WORLD_GONE"):
-        world.update(2, 0)
-    world.id = own_id
+        assert is_on_server(client, stream.world_id)
+    assert not is_on_server(client, stream.world_id)
 
 
 def test_destroying_a_world_ends_its_stream(world):

@@ -15,7 +15,7 @@ from roadlens.road_map import Junction, Map, Repair, Signal
 from roadlens.shot import Shot
 from roadlens.stream import Stream, TickResult
 from roadlens.tick import Acknowledgement, Actor, Light, Tick, Weather
-from roadlens.transform import Transform
+from roadlens.transform import Transform, mirror
 from roadlens.waypoints import Waypoints
 from roadlens.world import World
 
@@ -51,5 +51,6 @@ __all__ = [
     "World",
     "connect",
     "launch",
+    "mirror",
     "write_credits",
 ]

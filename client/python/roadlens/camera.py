@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from roadlens import errors, wire
-from roadlens.transform import Transform
+from roadlens.transform import Transform, TransformLike
 from roadlens.transform import write as write_transform
 from roadlens.v1 import camera_pb2
 
@@ -31,11 +31,11 @@ class Camera:
 
     def __init__(
         self,
-        transform: Transform | None = None,
+        transform: TransformLike | None = None,
         *,
         attach_to: int | None = None,
         quality: str = "standard",
-        previous_transform: Transform | None = None,
+        previous_transform: TransformLike | None = None,
         previous_exposure: tuple[float, float] | None = None,
         **attributes: float | str,
     ) -> None:
@@ -49,7 +49,7 @@ class Camera:
     @classmethod
     def from_calibration(
         cls,
-        transform: Transform,
+        transform: TransformLike,
         size: tuple[int, int],
         intrinsics: ArrayLike,
         distortion: ArrayLike = (),

@@ -1,5 +1,6 @@
 """The one exception that the package raises."""
 
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from roadlens.tick import Acknowledgement
 
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
+# What gRPC makes of a connection that breaks, or of a proxy whose replica does.
+_BROKEN = {grpc.StatusCode[name] for name in ("UNAVAILABLE", "CANCELLED", "INTERNAL", "UNKNOWN")}
 
 
 class Error(Exception):
@@ -50,12 +53,9 @@ def from_proto(error: common_pb2.Error, context: str = "") -> Error:
 def from_rpc(error: grpc.RpcError) -> Error:
     pairs: Any = error.trailing_metadata()
     metadata = dict(pairs or ())
-    retryable = (
-        error.code() is grpc.StatusCode.UNAVAILABLE or metadata.get("roadlens-retryable") == "true"
-    )
-    return Error(
-        error.code(), error.details() or "", metadata.get("roadlens-reason", ""), retryable
-    )
+    reason = metadata.get("roadlens-reason", "")
+    retryable = metadata.get("roadlens-retryable") == "true" if reason else error.code() in _BROKEN
+    return Error(error.code(), error.details() or "", reason, retryable)
 
 
 def from_os(error: OSError, action: str) -> Error:
@@ -67,8 +67,16 @@ def from_os(error: OSError, action: str) -> Error:
     return Error(code, f"cannot {action}: {error.strerror}")
 
 
-# What NumPy and Protobuf raise for a value of the wrong type, shape or size.
-BAD_VALUE = (AttributeError, DecodeError, IndexError, OverflowError, TypeError, ValueError)
+# What NumPy, Protobuf and struct raise for a value of the wrong type, shape or size.
+BAD_VALUE = (
+    AttributeError,
+    DecodeError,
+    IndexError,
+    OverflowError,
+    TypeError,
+    ValueError,
+    struct.error,
+)
 
 
 @contextmanager

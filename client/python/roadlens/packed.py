@@ -17,14 +17,20 @@ _FIXED_BYTES = {_FIXED64: 8, _FIXED32: 4}
 _Parsed = TypeVar("_Parsed", bound=Message)
 
 
-def _header(number: int, length: int) -> bytearray:
+def header(number: int, length: int) -> bytes:
+    """What precedes `length` bytes of a message, a string or a packed array."""
     encoded = bytearray()
     for value in (number << 3 | _DELIMITED, length):
         while value > 0x7F:
             encoded.append(value & 0x7F | 0x80)
             value >>= 7
         encoded.append(value)
-    return encoded
+    return bytes(encoded)
+
+
+def field(number: int, *parts: bytes | memoryview) -> bytes:
+    """A field whose value is `parts`, joined. Joining messages merges them."""
+    return b"".join((header(number, sum(map(len, parts))), *parts))
 
 
 def _read_varint(data: memoryview, at: int) -> tuple[int, int]:
@@ -38,7 +44,7 @@ def _read_varint(data: memoryview, at: int) -> tuple[int, int]:
 
 def _strip(data: memoryview, path: Sequence[int], taken: list[memoryview]) -> bytes:
     """`data` less the fields at the end of `path`, which are appended to `taken`."""
-    kept: list[bytes | bytearray | memoryview] = []
+    kept: list[bytes | memoryview] = []
     at = kept_from = 0
     while at < len(data):
         start = at
@@ -57,7 +63,7 @@ def _strip(data: memoryview, path: Sequence[int], taken: list[memoryview]) -> by
                 taken.append(data[at - value : at])
             else:
                 inner = _strip(data[at - value : at], path[1:], taken)
-                kept += (_header(path[0], len(inner)), inner)
+                kept += (header(path[0], len(inner)), inner)
     return b"".join((*kept, data[kept_from:]))
 
 
@@ -66,9 +72,9 @@ def parse(data: bytes, kind: type[_Parsed], path: str) -> tuple[_Parsed, Iterato
     numbers = []
     descriptor: Any = kind.DESCRIPTOR
     for name in path.split("."):
-        field = descriptor.fields_by_name[name]
-        numbers.append(field.number)
-        descriptor = field.message_type
+        step = descriptor.fields_by_name[name]
+        numbers.append(step.number)
+        descriptor = step.message_type
     taken: list[memoryview] = []
     return kind.FromString(_strip(memoryview(data), numbers, taken)), iter(taken)
 
@@ -76,5 +82,4 @@ def parse(data: bytes, kind: type[_Parsed], path: str) -> tuple[_Parsed, Iterato
 def write_column(out: Message, name: str, values: NDArray[Any], dtype: str) -> None:
     """Fills a repeated field of the fixed-width `dtype`."""
     array = np.ascontiguousarray(values, dtype)
-    header = _header(out.DESCRIPTOR.fields_by_name[name].number, array.nbytes)
-    out.MergeFromString(b"".join((header, array.data)))
+    out.MergeFromString(field(out.DESCRIPTOR.fields_by_name[name].number, array.view("u1").data))

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from roadlens import errors, packed, transform, waypoints, wire
+from roadlens.connection import Connection
 from roadlens.transform import Transform, Vector
 from roadlens.v1 import common_pb2, lanes_pb2, map_pb2
-from roadlens.waypoints import LaneTypes, Waypoints
+from roadlens.waypoints import LaneTypes, Points, Waypoints
 
 _MODES = wire.short_names(lanes_pb2.CertifiedWaypointRequest.Mode, "MODE_")
 _STEPS = wire.short_names(lanes_pb2.StepWaypointsRequest.Step, "STEP_")
@@ -60,8 +61,11 @@ def _query_budget(budget: Mapping[str, int] | None) -> lanes_pb2.QueryBudget:
 class Map:
     """An OpenDRIVE map on the server, from `Client.load_map`."""
 
-    def __init__(self, connection: wire.Connection, loaded: map_pb2.LoadMapResponse) -> None:
+    def __init__(self, connection: Connection, upload: bytes) -> None:
+        reply = connection.persist(lambda route: connection.send("LoadMap", upload, route))
+        loaded = map_pb2.LoadMapResponse.FromString(reply)
         self._connection = connection
+        self._upload = upload  # Its LoadMapRequest, for any replica that lacks it.
         self._loaded = loaded
         self.id = loaded.map_id  # The SHA-256 of its file.
         self.bounds = _read_bounds(loaded.bounds)
@@ -108,7 +112,7 @@ class Map:
 
     def certified_waypoints(
         self,
-        points: ArrayLike,
+        points: Points,
         lane_type: LaneTypes = "driving",
         *,
         mode: str = "nearest",
@@ -141,7 +145,7 @@ class Map:
             with errors.checking("yaw"):
                 packed.write_column(request, "yaws", np.broadcast_to(yaw, len(array)), "<f8")
         reply = self._connection.call(
-            "CertifiedWaypoint", request, lanes_pb2.CertifiedWaypointResponse
+            "CertifiedWaypoint", request, lanes_pb2.CertifiedWaypointResponse, self._upload
         )
         hits = waypoints.read(reply.waypoints)
         for name in ("distance_lower", "distance_upper", "lateral_offset"):
@@ -153,7 +157,7 @@ class Map:
         return hits
 
     def waypoints(
-        self, points: ArrayLike, lane_type: LaneTypes = "driving", *, project_to_road: bool = True
+        self, points: Points, lane_type: LaneTypes = "driving", *, project_to_road: bool = True
     ) -> Waypoints:
         """CARLA's own `get_waypoint` for each of the (N, 3) points."""
         request = lanes_pb2.WaypointRequest(
@@ -162,7 +166,7 @@ class Map:
             project_to_road=bool(project_to_road),
         )
         packed.write_column(request, "points", waypoints.as_points(points).ravel(), "<f8")
-        reply = self._connection.call("Waypoint", request, lanes_pb2.WaypointResponse)
+        reply = self._connection.call("Waypoint", request, lanes_pb2.WaypointResponse, self._upload)
         return waypoints.read(reply.waypoints)
 
     def step_waypoints(
@@ -191,7 +195,9 @@ class Map:
                 budget=_query_budget(budget),
             )
         waypoints.write_positions(positions, request.positions)
-        reply = self._connection.call("StepWaypoints", request, lanes_pb2.StepWaypointsResponse)
+        reply = self._connection.call(
+            "StepWaypoints", request, lanes_pb2.StepWaypointsResponse, self._upload
+        )
         stepped = waypoints.read(reply.waypoints)
         stepped.errors = waypoints.read_errors(reply.errors, check=check)
         return stepped

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from roadlens import transform, wire
+from roadlens import errors, transform, wire
 from roadlens.camera import OUTPUTS
 from roadlens.credits import Credit
 from roadlens.labels import Box, Label, read_box, read_label
@@ -15,6 +15,8 @@ from roadlens.transform import Transform
 from roadlens.v1 import camera_pb2
 
 _OUTPUT_NAMES = {value: name for name, value in OUTPUTS.items()}
+_SKY_M = 1000
+_OPTICAL_TO_CAMERA = np.array([[0, 0, 1, 0], [1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
 # The type of a format's values, and the shape of one pixel.
 _LAYOUTS: dict[int, tuple[DTypeLike, tuple[int, ...]]] = {
@@ -30,6 +32,7 @@ _LAYOUTS: dict[int, tuple[DTypeLike, tuple[int, ...]]] = {
     camera_pb2.FORMAT_INSTANCE_BGRA8: ("u1", (4,)),
     camera_pb2.FORMAT_NORMALS_F32: ("<f4", (3,)),
     camera_pb2.FORMAT_FLOW_F32: ("<f4", (2,)),
+    camera_pb2.FORMAT_RAYS_F32: ("<f4", (3,)),
     camera_pb2.FORMAT_MASK8: ("?", ()),
 }
 
@@ -64,11 +67,51 @@ class Shot:
     flow: NDArray[np.float32] | None = field(default=None, repr=False)  # Now less a tick ago.
     flow_valid: NDArray[np.bool_] | None = field(default=None, repr=False)  # Comes with `flow`.
     valid: NDArray[np.bool_] | None = field(default=None, repr=False)  # Inside the lens.
+    rays: NDArray[np.float32] | None = field(default=None, repr=False)  # Unit, optical frame.
 
     @property
     def exposure(self) -> tuple[float, float] | None:
         """What to give as the camera's next `previous_exposure`."""
         return None if self.exposure_ev100 is None else (self.exposure_ev100, self.time_s)
+
+    def points(
+        self, frame: str = "world", *, rays: NDArray[np.float32] | None = None
+    ) -> NDArray[np.float64]:
+        """(H, W, 3): where each pixel's surface is, in metres; NaN for the sky and outside a lens.
+
+        `frame` is "world", "camera" (x forward, y right, z up) or "optical" (x right, y down,
+        z forward). It needs the output "depth" in metres. Any lens but a pinhole without distortion
+        also needs the output "rays", of this shot or as `rays` from an earlier one of its camera.
+        """
+        if self.depth is None or self.depth.dtype != np.float32:
+            raise errors.invalid('the shot has no depth in metres; ask for the output "depth"')
+        poses = {"world": self.transform.matrix()[:3], "camera": np.eye(3, 4)}
+        frames = {name: pose @ _OPTICAL_TO_CAMERA for name, pose in poses.items()}
+        matrix = wire.choose(frames | {"optical": np.eye(3, 4)}, frame, "frame")
+        directions = self._directions(self.rays if rays is None else rays)
+        length = np.where(self.depth < _SKY_M, self.depth, np.nan)
+        if self.depth_along_ray:
+            length /= np.sqrt(np.einsum("ijk,ijk->ij", directions, directions))
+        else:
+            length /= directions[..., 2]
+        points: NDArray[np.float64] = directions.reshape(-1, 3) @ matrix[:, :3].T
+        points *= length.reshape(-1, 1)
+        points += matrix[:, 3]
+        return points.reshape(directions.shape)
+
+    def _directions(self, rays: NDArray[np.float32] | None) -> NDArray[np.floating]:
+        shape = (self.height, self.width, 3)
+        if rays is not None:
+            if np.shape(rays) != shape:
+                raise errors.invalid(f"rays has the shape {np.shape(rays)}; expected {shape}")
+            return rays
+        if self.lens_model != "pinhole" or self.distortion.any():
+            raise errors.invalid('the lens bends rays; ask for the output "rays" too')
+        (fx, _, cx), (_, fy, cy), _ = self.intrinsics
+        directions = np.ones(shape)
+        directions[..., 0] = (np.arange(self.width) - cx) / fx
+        directions[..., 1] = (np.arange(self.height)[:, None] - cy) / fy
+        return directions
 
 
 def _read(given: camera_pb2.Shot, image_data: Iterator[memoryview]) -> Shot:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,40 @@ from roadlens import errors
 from roadlens.v1 import common_pb2
 
 Vector = tuple[float, float, float]
+
+
+@runtime_checkable
+class Xyz(Protocol):
+    """Such as a `carla.Location` or a `carla.Vector3D`."""
+
+    x: float
+    y: float
+    z: float
+
+
+class CarlaTransform(Protocol):
+    """A `carla.Transform`."""
+
+    location: Any
+    rotation: Any
+
+
+VectorLike = Vector | Xyz
+
+
+def as_vector(given: VectorLike) -> Vector:
+    vector: Any = given
+    x, y, z = (vector.x, vector.y, vector.z) if hasattr(vector, "z") else vector
+    return x, y, z
+
+
+def mirror(points: ArrayLike) -> NDArray[np.float64]:
+    """Takes (..., 3) points or directions to OpenDRIVE's right-handed frame, or back from it."""
+    with errors.checking("points"):
+        array = np.asarray(points, np.float64)
+    if array.shape[-1:] != (3,):
+        raise errors.invalid(f"points has the shape {array.shape}; expected (..., 3)")
+    return array * [1.0, -1.0, 1.0]
 
 
 @dataclass(slots=True)
@@ -46,6 +80,35 @@ class Transform:
         )
 
     @classmethod
+    def from_opendrive(
+        cls,
+        x: float = 0.0,
+        y: float = 0.0,
+        z: float = 0.0,
+        heading: float = 0.0,
+        pitch: float = 0.0,
+        roll: float = 0.0,
+    ) -> Self:
+        """A pose from the right-handed frame of OpenDRIVE, ISO 8855 and ROS, in radians.
+
+        There y is to the left, positive heading turns left, positive pitch lowers the nose and
+        positive roll lowers the right side.
+        """
+        with errors.checking("the pose"):
+            return cls(x, -y, z, -math.degrees(pitch), -math.degrees(heading), math.degrees(roll))
+
+    def to_opendrive(self) -> tuple[float, float, float, float, float, float]:
+        """x, y, z, heading, pitch and roll, as `from_opendrive` takes them."""
+        heading, pitch, roll = map(math.radians, (-self.yaw, -self.pitch, self.roll))
+        return self.x, -self.y, self.z, heading, pitch, roll
+
+    @classmethod
+    def from_carla(cls, given: CarlaTransform) -> Self:
+        """A copy of a `carla.Transform`. Actors and cameras also take one as it is."""
+        at, turn = given.location, given.rotation
+        return cls(at.x, at.y, at.z, turn.pitch, turn.yaw, turn.roll)
+
+    @classmethod
     def from_extrinsics(
         cls,
         translation: ArrayLike,
@@ -69,15 +132,25 @@ class Transform:
         rotation = _rotation(np.roll(quaternion, 1) if wxyz is None else quaternion)
         if inverse:
             rotation, position = rotation.T, -rotation.T @ position
-        mirror = np.array([1.0, -1.0, 1.0])
-        right, down, forward = rotation.T * mirror
-        x, y, z = (position * mirror).tolist()
+        right, down, forward = mirror(rotation.T)
+        x, y, z = mirror(position).tolist()
         level = math.hypot(forward[0], forward[1])
         pitch = math.degrees(math.atan2(forward[2], level))
         if level < 1e-8:  # Straight up or down, where yaw and roll are the same turn.
             return cls(x, y, z, pitch, math.degrees(math.atan2(-right[0], right[1])))
         yaw = math.degrees(math.atan2(forward[1], forward[0]))
         return cls(x, y, z, pitch, yaw, math.degrees(math.atan2(-right[2], -down[2])))
+
+
+TransformLike = Transform | CarlaTransform
+
+
+def as_transform(given: TransformLike) -> Transform:
+    if isinstance(given, Transform):
+        return given
+    if not hasattr(given, "rotation"):
+        raise TypeError(f"the transform is {given!r}; expected an rl.Transform or CARLA's")
+    return Transform.from_carla(given)
 
 
 def _rotation(wxyz: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -90,7 +163,8 @@ def _rotation(wxyz: NDArray[np.float64]) -> NDArray[np.float64]:
     return rotation
 
 
-def write(transform: Transform, out: common_pb2.Transform) -> None:
+def write(given: TransformLike, out: common_pb2.Transform) -> None:
+    transform = as_transform(given)
     out.x, out.y, out.z = transform.x, transform.y, transform.z
     out.pitch, out.yaw, out.roll = transform.pitch, transform.yaw, transform.roll
 

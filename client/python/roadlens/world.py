@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-import grpc
 import numpy as np
 from numpy.typing import NDArray
 
-from roadlens import edits, errors, tick, wire
+from roadlens import edits, errors, tick
 from roadlens.camera import Camera, Output, Outputs, RigOutputs, rig_messages
 from roadlens.edits import MaterialInfo, Materials, OverrideStats, Textures
+from roadlens.remote_world import Place, RemoteWorld
 from roadlens.shot import Shot
-from roadlens.stream import Stream, capture
-from roadlens.tick import Acknowledgement, Actor, Tick, Weather
-from roadlens.v1 import assets_pb2, world_pb2
+from roadlens.stream import Stream, read_capture
+from roadlens.tick import Acknowledgement, Actor, Tick, WeatherLike
+from roadlens.v1 import assets_pb2
 from roadlens.v1 import sensor_service_pb2 as service_pb2
 
 
@@ -24,27 +24,29 @@ class World:
     FAILED_PRECONDITION unless the world is at that frame.
     """
 
-    def __init__(self, connection: wire.Connection, world_id: str) -> None:
-        self._connection = connection
-        self.id = world_id
+    def __init__(self, remote: RemoteWorld) -> None:
+        self._remote = remote
+
+    @property
+    def id(self) -> str:
+        """The server's id for it, which changes when the world is recovered."""
+        return self._remote.id
 
     def update(
         self,
         frame: int,
         time_s: float,
         actors: Iterable[Actor] = (),
-        weather: str | Weather | None = None,
-        signals: Mapping[str, str] | None = None,
+        weather: WeatherLike | None = None,
+        signals: Mapping[str, object] | None = None,
         *,
         reset: bool = False,
         checkpoint: bool = False,
     ) -> Acknowledgement:
         """Applies a `Tick` with these fields. A refused one changes nothing."""
-        request = world_pb2.UpdateRequest(world_id=self.id)
         given = Tick(frame, time_s, actors, weather, signals, reset=reset, checkpoint=checkpoint)
-        tick.write(given, request.tick)
-        reply = self._connection.call("Update", request, world_pb2.Acknowledgement)
-        return tick.read_acknowledgement(reply)
+        reply = self._remote.update(tick.serialize(given))
+        return tick.read_acknowledgement(reply, with_checkpoint=checkpoint)
 
     def capture(
         self,
@@ -56,9 +58,9 @@ class World:
         """A shot from each camera, by name, all of one tick."""
         with errors.checking("frame"):
             request = service_pb2.CaptureRequest(
-                world_id=self.id, cameras=rig_messages(cameras, outputs), frame=frame
+                cameras=rig_messages(cameras, outputs), frame=frame
             )
-        return capture(self._connection, request).shots
+        return read_capture(self._ask("Capture", request)).shots
 
     def render(self, camera: Camera, outputs: Outputs = "rgb", *, frame: int | None = None) -> Shot:
         """The shot of one camera."""
@@ -84,8 +86,7 @@ class World:
 
     def stream(self, cameras: Mapping[str, Camera], outputs: RigOutputs = "rgb") -> Stream:
         """Opens a stream of ticks to this world, which shoots each with these cameras."""
-        opening = service_pb2.OpenStream(world_id=self.id, cameras=rig_messages(cameras, outputs))
-        return Stream(self._connection, opening)
+        return Stream(self._remote, rig_messages(cameras, outputs), owns_world=False)
 
     def update_assets(
         self,
@@ -100,9 +101,9 @@ class World:
         refused call changes nothing.
         """
         with errors.checking("update_assets"):
-            request = assets_pb2.UpdateAssetsRequest(world_id=self.id, restore_all=restore_all)
+            request = assets_pb2.UpdateAssetsRequest(restore_all=restore_all)
             edits.write(textures or {}, materials or {}, request.edits)
-        reply = self._connection.call("UpdateAssets", request, assets_pb2.UpdateAssetsResponse)
+        reply = assets_pb2.UpdateAssetsResponse.FromString(self._remote.update_assets(request))
         return edits.read_stats(reply.stats)
 
     def materials(self) -> dict[str, MaterialInfo]:
@@ -118,14 +119,7 @@ class World:
 
     def close(self) -> None:
         """Frees the world. It is no error if it, or its server, is already gone."""
-        if self._connection.closed:
-            return
-        request = world_pb2.DestroyWorldRequest(world_id=self.id)
-        try:
-            self._connection.call("DestroyWorld", request, world_pb2.DestroyWorldResponse)
-        except errors.Error as error:
-            if error.code not in (grpc.StatusCode.NOT_FOUND, grpc.StatusCode.UNAVAILABLE):
-                raise
+        self._remote.close()
 
     def __enter__(self) -> Self:
         return self
@@ -134,8 +128,19 @@ class World:
         self.close()
 
     def _list_assets(self, *, return_edits: bool = False) -> assets_pb2.ListAssetsResponse:
-        request = assets_pb2.ListAssetsRequest(world_id=self.id, return_edits=return_edits)
-        return self._connection.call("ListAssets", request, assets_pb2.ListAssetsResponse)
+        request = assets_pb2.ListAssetsRequest(return_edits=return_edits)
+        return assets_pb2.ListAssetsResponse.FromString(self._ask("ListAssets", request))
+
+    def _ask(
+        self, method: str, request: service_pb2.CaptureRequest | assets_pb2.ListAssetsRequest
+    ) -> bytes:
+        """Makes a call that changes nothing."""
+
+        def attempt(place: Place) -> bytes:
+            request.world_id = place.world_id
+            return self._remote.connection.send(method, request, place.route)
+
+        return self._remote.persist(attempt)
 
     def _render_one(self, camera: Camera, output: Output, frame: int | None) -> NDArray[Any]:
         image: NDArray[Any] = getattr(self.render(camera, output, frame=frame), output.name)
