@@ -1,9 +1,16 @@
 cmake_minimum_required(VERSION 3.25)
-project(roadlens VERSION 0.1.0 LANGUAGES C CXX)
+project(roadlens VERSION 0.1.0 LANGUAGES NONE)
 
 option(ROADLENS_TESTS "Build the tests and benchmarks" ON)
 option(ROADLENS_WERROR "Treat compiler warnings as errors" ON)
+option(ROADLENS_CLIENT_ONLY "Make only the Python client, with no compiler" OFF)
 
+if(ROADLENS_CLIENT_ONLY)
+  add_subdirectory(client/python)
+  return()
+endif()
+
+enable_language(C CXX)
 include(cmake/toolchain.cmake)
 include(cmake/targets.cmake)
 
@@ -20,7 +27,10 @@ add_subdirectory(proto)
 add_subdirectory(server)
 add_subdirectory(client/cpp)
 add_subdirectory(client/python)
-include(cmake/install.cmake)
+
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 if(ROADLENS_TESTS)
   enable_testing()

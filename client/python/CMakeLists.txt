@@ -2,7 +2,12 @@
 # links to the sources and the programs. proto/ adds the stubs.
 
 set(package ${PROJECT_BINARY_DIR}/python/roadlens)
-file(MAKE_DIRECTORY ${package})
+file(CONFIGURE OUTPUT ${package}/version.py
+     CONTENT "VERSION = \"${PROJECT_VERSION}\"\n")
+include(wheel.cmake)
+if(SKBUILD)
+  return()
+endif()
 
 file(GLOB present ${package}/*)
 foreach(entry IN LISTS present)
@@ -24,6 +29,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/command/roadlens
      CONTENT "#!/bin/sh\nexec python -m roadlens \"$@\"\n" @ONLY)
 file(COPY ${PROJECT_BINARY_DIR}/command/roadlens
      DESTINATION ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ
+                      GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
 add_custom_target(roadlens_python ALL DEPENDS roadlens_python_stubs)

@@ -1,6 +1,7 @@
 """The programs and the town that come with the package."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,9 +16,22 @@ _LISTENING = "listening on "
 DEMO_TOWN = _PACKAGE / "data" / "demo_town.xodr"
 
 
+def _find(name: str) -> str:
+    """The package's own program or, in a client-only install, the one on the PATH."""
+    if (own := _PACKAGE / "bin").is_dir():
+        return str(own / name)
+    if found := shutil.which(name):
+        return found
+    raise errors.Error(
+        grpc.StatusCode.NOT_FOUND,
+        f"this client-only install has no {name}, and none is on the PATH; "
+        "install the whole package, or use a running server (rl.connect, --server)",
+    )
+
+
 def start(name: str, arguments: Sequence[str], *, own_session: bool) -> subprocess.Popen[str]:
     """Starts one of the programs, with its standard output on a pipe."""
-    path = _PACKAGE / "bin" / name
+    path = _find(name)
     try:
         with errors.checking(f"the arguments of {name}"):
             return subprocess.Popen(

@@ -14,15 +14,20 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from roadlens.errors import Error
+from roadlens.version import VERSION
 
 # Only the module of the command that is run gets imported.
 COMMANDS = {
     "demo": "drive through a town and save a sheet of RGB, semantic and depth views",
+    "render": "save a view, a sheet of weathers, and the map from above with its spawn points",
+    "check": "say what a map holds, and what was repaired",
+    "waypoint": "find the lane of each point in a CSV file",
     "assets": "fetch, verify or credit real assets",
 }
 _EXAMPLES = """examples:
   roadlens demo
-  roadlens demo --help"""
+  roadlens render Town03.xodr --weather all
+  roadlens render --help"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -31,10 +36,13 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2)
 
 
+def printable(text: str) -> str:
+    """Escapes the control characters in users' text, so that it stays one harmless line."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
 def complain(message: str) -> None:
-    """Prints one line on standard error. Control characters in users' text are escaped."""
-    text = "".join(each if each.isprintable() else repr(each)[1:-1] for each in message)
-    print(f"roadlens: {text}", file=sys.stderr)
+    print(f"roadlens: {printable(message)}", file=sys.stderr)
 
 
 def _parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
@@ -44,6 +52,7 @@ def _parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.add_argument("--version", action="version", version=f"roadlens {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, formatter_class=parser.formatter_class)

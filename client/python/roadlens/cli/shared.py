@@ -5,7 +5,7 @@ import math
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from tqdm import tqdm
 
@@ -43,6 +43,18 @@ def map_path(text: str) -> Path:
 MAP_HELP = "an OpenDRIVE file, or demo for the demo town"
 
 
+def add_town_options(parser: argparse.ArgumentParser) -> None:
+    """Adds the options that `town_settings` reads."""
+    option = parser.add_argument
+    option("--seed", type=whole, default=1, help="decides what is random (%(default)s)")
+    option("--package", default="", metavar="TOWN", help="a town package of the server's manifest")
+
+
+def town_settings(given: argparse.Namespace) -> dict[str, Any]:
+    """Keywords for `create_world`, for a town that looks lived in."""
+    return {"seed": given.seed, "package": given.package, "parked_vehicle_density": 0.35}
+
+
 def add_asset_cache(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--asset-cache",
@@ -63,25 +75,26 @@ def add_server_options(parser: argparse.ArgumentParser) -> None:
     add_asset_cache(private)
 
 
-def _refuse(given: argparse.Namespace, names: Sequence[str], why: str) -> None:
+def refuse(given: argparse.Namespace, names: Sequence[str], why: str) -> None:
+    """Raises if any of these options was given."""
     for name in names:
-        if getattr(given, name):
+        if getattr(given, name) not in (None, []):
             raise errors.invalid(f"--{name.replace('_', '-')} {why}")
 
 
 def open_client(given: argparse.Namespace, server_args: Sequence[str] = ()) -> Client:
     """Connects to `--server`, or else launches a private server, with `server_args` too."""
     if given.server is not None:
-        _refuse(given, ["threads", "assets"], "is for a private server; leave it or --server out")
+        refuse(given, ["threads", "assets"], "is for a private server; leave it or --server out")
         return connect(given.server)
     assets = [f"--assets={given.assets}", f"--asset-cache={given.asset_cache}"]
     return launch(given.threads, [*(assets if given.assets else []), *server_args])
 
 
-def progress(what: str, total: int | None, unit: str, initial: int = 0) -> "tqdm[NoReturn]":
+def progress(what: str, total: int | None, unit: str, initial: int = 0, *, shown: bool = True) -> "tqdm[NoReturn]":
     """A progress bar on standard error: use it in `with`, and call `update`.
 
     Where standard error is a log and not a terminal, it is redrawn only every ten seconds.
     """
     pause_s = 0.1 if sys.stderr.isatty() else 10
-    return tqdm(desc=what, total=total, unit=f" {unit}", initial=initial, mininterval=pause_s)
+    return tqdm(desc=what, total=total, unit=f" {unit}", initial=initial, mininterval=pause_s, disable=not shown)
