@@ -1,5 +1,7 @@
 // roadlens-drive: streams traffic to a server and saves what one car sees.
 
+#include <arpa/inet.h>
+
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -34,6 +36,9 @@ ABSL_FLAG(std::string, package, "", "A town package of the server's manifest.");
 ABSL_FLAG(int, width, 800, "Of the pictures, in pixels.");
 ABSL_FLAG(int, height, 600, "Of the pictures, in pixels.");
 ABSL_FLAG(std::string, quality, "standard", "fast, standard or high.");
+ABSL_FLAG(bool, print_ticks, false,
+          "Draw nothing, and write each Tick message to standard output, after "
+          "its size as 4 big-endian bytes.");
 
 namespace roadlens::client {
 namespace {
@@ -115,19 +120,41 @@ absl::Status Save(const v1::Shot& shot) {
   return WriteCredits(folder, shot);
 }
 
+absl::StatusOr<v1::Tick> NextTick(traffic::Traffic& traffic,
+                                  const traffic::Network& network, int frame) {
+  const double step_s = absl::GetFlag(FLAGS_step_s);
+  if (absl::Status status = traffic.Step(step_s); !status.ok()) return status;
+  v1::Tick tick = ToTick(traffic, network);
+  tick.set_frame(frame);
+  tick.set_time_s(frame * step_s);
+  tick.mutable_weather()->set_preset(absl::GetFlag(FLAGS_weather));
+  return tick;
+}
+
+absl::Status Print(traffic::Traffic& traffic, const traffic::Network& network) {
+  for (int frame = 0; frame < absl::GetFlag(FLAGS_ticks); ++frame) {
+    const absl::StatusOr<v1::Tick> tick = NextTick(traffic, network, frame);
+    if (!tick.ok()) return tick.status();
+    const std::string data = tick->SerializeAsString();
+    const uint32_t size = htonl(static_cast<uint32_t>(data.size()));
+    if (std::fwrite(&size, sizeof size, 1, stdout) != 1 ||
+        std::fwrite(data.data(), data.size(), 1, stdout) != 1 ||
+        std::fflush(stdout) != 0) {
+      return absl::AbortedError("cannot write to standard output");
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Stream(traffic::Traffic& traffic, const traffic::Network& network,
                     TickStream& stream) {
   const int ticks = absl::GetFlag(FLAGS_ticks);
-  const double step_s = absl::GetFlag(FLAGS_step_s);
   for (int frame = 0; frame < ticks; ++frame) {
-    absl::Status status = traffic.Step(step_s);
-    if (!status.ok()) return status;
-    v1::Tick tick = ToTick(traffic, network);
-    tick.set_frame(frame);
-    tick.set_time_s(frame * step_s);
-    tick.mutable_weather()->set_preset(absl::GetFlag(FLAGS_weather));
-    const absl::StatusOr<v1::TickResult> result = stream.Step(std::move(tick));
+    absl::StatusOr<v1::Tick> tick = NextTick(traffic, network, frame);
+    if (!tick.ok()) return tick.status();
+    const absl::StatusOr<v1::TickResult> result = stream.Step(*std::move(tick));
     if (!result.ok()) return result.status();
+    absl::Status status;
     for (const v1::Shot& shot : result->shots()) status.Update(Save(shot));
     if (!status.ok()) return status;
     absl::PrintF("tick %d/%d\n", frame + 1, ticks);
@@ -157,6 +184,7 @@ absl::Status Run() {
        .head_lamps = absl::StrContains(weather, "Night") ||
                      absl::StrContains(weather, "Rain")});
   if (!traffic.ok()) return traffic.status();
+  if (absl::GetFlag(FLAGS_print_ticks)) return Print(*traffic, network);
 
   v1::OpenStream open;
   open.mutable_create()->set_map_id(map->map_id());

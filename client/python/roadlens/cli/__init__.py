@@ -22,6 +22,7 @@ COMMANDS = {
     "render": "save a view, a sheet of weathers, and the map from above with its spawn points",
     "check": "say what a map holds, and what was repaired",
     "waypoint": "find the lane of each point in a CSV file",
+    "dataset": "drive a camera rig through traffic, and save a labelled dataset",
     "assets": "fetch, verify or credit real assets",
 }
 _EXAMPLES = """examples:

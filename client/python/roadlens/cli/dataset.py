@@ -1,0 +1,166 @@
+"""Drives a camera rig through seeded traffic, and saves a labelled dataset.
+
+Each map, seed and weather makes one episode. The same command resumes a run that was stopped.
+
+examples:
+  roadlens dataset demo --out data
+  roadlens dataset Town03.xodr Town04.xodr --rig rig.toml --out data \\
+      --seeds 1-20 --weathers ClearNoon,WetSunset,ClearNight --samples 200
+  roadlens dataset demo --out data --seeds 1-100 --shard 0/4
+"""
+
+import argparse
+import hashlib
+import re
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+from roadlens.cli import shared
+from roadlens.client import launch
+from roadlens.dataset import files, folder, generate, plan, records, space
+from roadlens.dataset.rig import read_rig
+
+
+def _within(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        if not low <= (value := kind(text)) <= high:
+            raise argparse.ArgumentTypeError(f"{text!r} is not from {low:,} to {high:,}")
+        return value
+
+    return read
+
+
+def _names(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    if not all(names):
+        raise argparse.ArgumentTypeError(f"{text!r} has an empty entry")
+    return names
+
+
+def _seeds(text: str) -> list[int]:
+    seeds: list[int] = []
+    for entry in _names(text):
+        # Larger seeds would not survive a JSON reader that has only doubles.
+        match = re.fullmatch(r"([0-9]{1,15})(?:-([0-9]{1,15}))?", entry)
+        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+        if not span:
+            raise argparse.ArgumentTypeError(
+                f"{entry!r} is not a seed of up to 15 digits, or a rising range such as 1-20"
+            )
+        if len(seeds) + len(span) > plan.MAX_EPISODES:
+            raise argparse.ArgumentTypeError(f"that is more than {plan.MAX_EPISODES:,} seeds")
+        seeds += span
+    return seeds
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+    if not match or int(match[1]) >= int(match[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 0 to N - 1, as in 0/4")
+    return int(match[1]), int(match[2])
+
+
+def describe(parser: argparse.ArgumentParser) -> None:
+    option = parser.add_argument
+    option("maps", nargs="+", type=shared.map_path, metavar="MAP", help=shared.MAP_HELP)
+    option("--out", type=Path, required=True, metavar="DIR", help="the dataset's folder")
+    option("--rig", type=Path, metavar="FILE", help="the cameras (one forward, of 800x600)")
+    for name, kind, default, value, meaning in (
+        ("seeds", _seeds, "1", "LIST", "each decides a town and its traffic, as in 1-20,50"),
+        ("weathers", _names, "ClearNoon", "LIST", "CARLA's presets, with commas between"),
+        ("samples", _within(shared.whole, 1, plan.MAX_SAMPLES), "100", "N", "in each episode"),
+        (
+            "interval",
+            _within(shared.number, plan.MIN_INTERVAL_S, plan.MAX_INTERVAL_S),
+            "0.5",
+            "SECONDS",
+            "of driving between samples",
+        ),
+        ("vehicles", _within(shared.whole, 1, 1000), "50", "N", "at most, with the rig's car"),
+        ("walkers", _within(shared.whole, 0, 1000), "80", "N", "at most"),
+        ("parked", _within(shared.number, 0, 1), "0.3", "SHARE", "of parking places in use"),
+        ("shard", _shard, "0/1", "I/N", "record only episodes I, I + N, I + 2N, ..."),
+        ("jobs", _within(shared.whole, 1, 64), "2", "N", "episodes to record at once"),
+    ):
+        option(
+            f"--{name}", type=kind, default=default, metavar=value, help=f"{meaning} ({default})"
+        )
+    option("--package", default="", metavar="TOWN", help="a town package of the server's manifest")
+    option("--estimate", action="store_true", help="print the disk use, and write nothing")
+    option("--no-disk-check", action="store_true", help="start even if it seems not to fit")
+    shared.add_server_options(parser)
+
+
+def _sha256(path: Path) -> str:
+    with files.blaming("read", path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _plan(given: argparse.Namespace) -> plan.Plan:
+    drive = plan.Drive(
+        samples=given.samples,
+        interval_s=given.interval,
+        vehicles=given.vehicles,
+        walkers=given.walkers,
+        parked=given.parked,
+        package=given.package,
+        assets_sha256=_sha256(given.assets) if given.assets else None,
+    )
+    maps = [plan.MapFile(path, _sha256(path)) for path in given.maps]
+    return plan.Plan(read_rig(given.rig), maps, given.seeds, given.weathers, drive)
+
+
+def _record(given: argparse.Namespace, wanted: plan.Plan, todo: dict[plan.Episode, int]) -> None:
+    total, done = len(todo) * given.samples, sum(todo.values())
+    with ExitStack() as stack:
+        client = stack.enter_context(shared.open_client(given))
+        trials = generate.rehearse(client, wanted, next(iter(todo or wanted.episodes())))
+        each = space.estimate(wanted.rig, trials)
+        must_fit = not (given.estimate or given.no_disk_check)
+        print(space.report(given.out, total - done, each, must_fit=must_fit), flush=True)
+        if given.estimate:
+            return
+        calibration = records.calibration(wanted.rig, trials[0])
+        folder.begin(given.out, wanted.description(), calibration, resume=True)
+        # The traffic asks about lanes at every tick, which is too often to cross a network.
+        lanes = client if given.server is None else stack.enter_context(launch(threads=1))
+        bar = stack.enter_context(shared.progress("Recording", total, "samples", done))
+        counting = threading.Lock()
+
+        def on_samples(count: int) -> None:
+            with counting:
+                bar.update(count)
+
+        def on_wait(episode: plan.Episode) -> None:
+            bar.write(f"Waiting for another process to finish episode {episode.index}", sys.stderr)
+
+        generator = generate.Generator(
+            client, lanes.address, wanted, given.out, on_samples, on_wait
+        )
+        generator.run(todo, given.jobs)
+
+
+def run(given: argparse.Namespace) -> int:
+    # As a container's first process, it would otherwise ignore the request to stop.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    wanted = _plan(given)
+    index, shards = given.shard
+    episodes = wanted.episodes()
+    folder.check_resumable(given.out, wanted.description())
+    todo = generate.unfinished(given.out, wanted, episodes[index::shards])
+    if todo or given.estimate or not (given.out / folder.CALIBRATION).exists():
+        _record(given, wanted, todo)
+    if given.estimate:
+        return 0
+    if missing := folder.finish(given.out):
+        print(
+            f"Shard {index}/{shards} is finished in {given.out}. "
+            f"The dataset lacks {missing:,} of its {len(episodes):,} episodes."
+        )
+    else:
+        print(f"The dataset is finished in {given.out}: {len(episodes) * given.samples:,} samples")
+    return 0

@@ -1,0 +1,19 @@
+"""Datasets on disk: the rig file, the writer and the reader. docs/datasets.md has the format."""
+
+from roadlens.dataset.folder import FORMAT_VERSION, require_empty
+from roadlens.dataset.reader import Sample, read
+from roadlens.dataset.recorder import Recorder, salvage
+from roadlens.dataset.rig import Rig, read_rig
+from roadlens.dataset.space import estimate
+
+__all__ = [
+    "FORMAT_VERSION",
+    "Recorder",
+    "Rig",
+    "Sample",
+    "estimate",
+    "read",
+    "read_rig",
+    "require_empty",
+    "salvage",
+]

@@ -1,0 +1,107 @@
+"""How each output is stored.
+
+Pillow takes ten times as long as this over the TIFF and the PNG, and keeps other threads waiting
+meanwhile. So ISA-L compresses them, and their few bytes of framing are written here.
+"""
+
+import io
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from isal import isal_zlib
+from numpy.typing import NDArray
+from PIL import Image
+
+from roadlens.dataset.rig import Mount
+from roadlens.shot import Shot
+
+_LEVEL = 1
+_GZIP = 31  # As zlib's window bits.
+_SKY_M = 1000  # The server's depth for the sky, and its limit for all else.
+_SUFFIXES = {"depth": "tiff", "normals": "npy.gz", "flow": "npy.gz"}
+
+
+def _float_tiff(values: NDArray[np.float32]) -> bytes:
+    """One deflated strip, with the floating-point predictor of TIFF Technical Note 3."""
+    height, width = values.shape
+    planes = values.view(np.uint8).reshape(height, width, 4)[..., ::-1].transpose(0, 2, 1)
+    rows = planes.reshape(height, 4 * width)
+    differences = rows.copy()
+    differences[:, 1:] -= rows[:, :-1]
+    strip = isal_zlib.compress(differences.data, _LEVEL)
+    short, long = 3, 4
+    start = 256  # Of the strip: past the header and these fields.
+    fields = [
+        (256, long, width),
+        (257, long, height),
+        (258, short, 32),  # BitsPerSample
+        (259, short, 8),  # Compression: deflate
+        (262, short, 1),  # PhotometricInterpretation: black is zero
+        (273, long, start),  # StripOffsets
+        (277, short, 1),  # SamplesPerPixel
+        (278, long, height),  # RowsPerStrip
+        (279, long, len(strip)),  # StripByteCounts
+        (317, short, 3),  # Predictor: floating point
+        (339, short, 3),  # SampleFormat: floating point
+    ]
+    header = struct.pack("<2sHIH", b"II", 42, 8, len(fields))
+    header += b"".join(struct.pack("<HHII", tag, kind, 1, value) for tag, kind, value in fields)
+    return header.ljust(start, b"\0") + strip
+
+
+def _id_png(ids: NDArray[np.uint32]) -> bytes:
+    """RGBA, with an id's lowest byte in red."""
+    height, width = ids.shape
+    rows = np.zeros((height, 1 + 4 * width), np.uint8)  # Each starts with filter 0: none.
+    rows[:, 1:] = ids.view(np.uint8)
+    chunks = (
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0),
+        b"IDAT" + isal_zlib.compress(rows.data, _LEVEL),
+        b"IEND",
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        (len(chunk) - 4).to_bytes(4) + chunk + isal_zlib.crc32(chunk).to_bytes(4)
+        for chunk in chunks
+    )
+
+
+def _npy_gz(values: NDArray[np.float32]) -> bytes:
+    file = io.BytesIO()
+    np.save(file, values)
+    return isal_zlib.compress(file.getbuffer(), _LEVEL, _GZIP)
+
+
+def suffix(mount: Mount, output: str) -> str:
+    return "jpg" if (output, mount.rgb_format) == ("rgb", "jpeg") else _SUFFIXES.get(output, "png")
+
+
+def encode(shot: Shot, output: str) -> bytes:
+    """The file of one output, from a shot that has what `Mount.requests` asks for."""
+    if output in shot.files:
+        return shot.files[output]
+    values = getattr(shot, output)
+    if output == "instance":
+        return _id_png(values)
+    if output == "depth":
+        assert shot.valid is not None
+        values = np.where(values < _SKY_M, values, np.float32("inf"))
+        values[~shot.valid] = np.nan
+        return _float_tiff(values)
+    if output == "flow":
+        assert shot.flow_valid is not None
+        values = np.where(shot.flow_valid[..., None], values, np.float32("nan"))
+    return _npy_gz(values)
+
+
+def load(path: Path, output: str) -> NDArray[Any]:
+    pixels: NDArray[Any]
+    if path.suffix == ".gz":
+        pixels = np.load(io.BytesIO(isal_zlib.decompress(path.read_bytes(), _GZIP)))
+        return pixels
+    with Image.open(path) as image:
+        pixels = np.array(image)
+    if output == "instance":
+        pixels = pixels.view("<u4")[..., 0]
+    return pixels

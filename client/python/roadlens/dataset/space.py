@@ -1,0 +1,39 @@
+"""How much disk a recording needs, and whether it is there."""
+
+import math
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from roadlens.dataset import files, records
+from roadlens.dataset.rig import Rig
+
+_BLOCK_BYTES = 4096
+_RECORD_COPIES = 3  # In samples.jsonl, and in the episode's and the dataset's COCO files.
+
+
+def estimate(rig: Rig, trials: Sequence[records.Shots]) -> int:
+    """The bytes that a sample takes on disk, from the shots of a few ticks."""
+    total = 0
+    for shots in trials:
+        record, saved = records.sample(rig, shots, 0)
+        total += sum(math.ceil(len(data) / _BLOCK_BYTES) * _BLOCK_BYTES for data in saved.values())
+        total += _RECORD_COPIES * len(files.one_line(record))
+    return total // len(trials)
+
+
+def _size(count: int) -> str:
+    power = min((len(str(count)) - 1) // 3, 5)
+    return f"{count / 1000**power:.1f} {('B', 'kB', 'MB', 'GB', 'TB', 'PB')[power]}"
+
+
+def report(folder: Path, samples: int, sample_bytes: int, *, must_fit: bool = True) -> str:
+    """A sentence on the need and the room. With `must_fit`, too little room raises it."""
+    with files.blaming("find the free space of", folder):
+        existing = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+        free = shutil.disk_usage(existing).free
+    needed = samples * sample_bytes
+    sentence = f"{samples:,} samples need about {_size(needed)}, and {_size(free)} is free"
+    if must_fit and needed > free:
+        raise files.refusal(f"too little room for {str(folder)!r}: {sentence}")
+    return sentence

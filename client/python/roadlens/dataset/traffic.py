@@ -1,0 +1,49 @@
+"""An episode's ticks, from roadlens-drive."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, cast
+
+import grpc
+
+from roadlens import errors, programs
+from roadlens.dataset.plan import Drive, Episode
+from roadlens.v1 import world_pb2
+
+VEHICLE_ID = 1  # The car that roadlens-drive means for a camera.
+
+
+def _read(output: IO[bytes], drive: Drive, count: int) -> Iterator[world_pb2.Tick]:
+    for frame in range(count):
+        size = int.from_bytes(output.read(4))
+        data = output.read(size)
+        if size == 0 or len(data) < size:
+            message = "roadlens-drive stopped early; see any message from it above"
+            raise errors.Error(grpc.StatusCode.ABORTED, message)
+        if drive.shows(frame):
+            yield world_pb2.Tick.FromString(data)
+
+
+@contextmanager
+def ticks(address: str, episode: Episode, drive: Drive) -> Iterator[Iterator[world_pb2.Tick]]:
+    """The ticks that the samples depend on. The server at `address` answers the lane queries."""
+    count = drive.frame_of(drive.samples - 1) + 1
+    flags = {
+        "print_ticks": "true",
+        "server": address,
+        "map": episode.map.path,
+        "seed": episode.seed,
+        "weather": episode.weather,
+        "ticks": count,
+        "step_s": drive.step_s,
+        "vehicles": drive.vehicles,
+        "walkers": drive.walkers,
+    }
+    arguments = [f"--{name}={value}" for name, value in flags.items()]
+    with programs.start("roadlens-drive", arguments, own_session=True) as process:
+        assert isinstance(process.stdout, io.TextIOWrapper)
+        try:
+            yield _read(cast(IO[bytes], process.stdout.buffer), drive, count)
+        finally:
+            process.kill()
