@@ -1,18 +1,17 @@
 #include "server/fingerprint.h"
 
 #include <gnu/libc-version.h>
-#include <hwy/targets.h>
 #include <link.h>
 
 #include <span>
 #include <tuple>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "render/assets/registry.h"
 #include "roadlens/v1/world.pb.h"
 #include "server/errors.h"
+#include "server/simd.h"
 
 namespace roadlens::server {
 namespace {
@@ -59,11 +58,9 @@ const std::string& BuildId() {
 }
 
 v1::Fingerprint OwnFingerprint(const render::Registry* assets) {
-  static const std::string simd = absl::AsciiStrToLower(
-      hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()));
   v1::Fingerprint own;
   own.set_build(BuildId());
-  own.set_simd(simd);
+  own.set_simd(SimdTargetName());
   own.set_assets(assets == nullptr ? "none"
                                    : absl::StrCat(absl::Hex(assets->digest())));
   return own;

@@ -11,6 +11,7 @@
 #include "core/status.h"
 #include "server/errors.h"
 #include "server/limits.h"
+#include "server/log.h"
 
 namespace roadlens::server {
 namespace {
@@ -18,9 +19,7 @@ namespace {
 using MapPointer = std::shared_ptr<const LoadedMap>;
 using StagePointer = std::shared_ptr<const render::Stage>;
 
-void Log(const std::string& line) {
-  absl::FPrintF(stderr, "roadlens-server: %s\n", line);
-}
+void Warn(const std::string& line) { Log(LogLevel::kWarning, line); }
 
 std::string ContentHash(absl::string_view bytes) {
   std::array<char, SHA256_DIGEST_LENGTH> digest;
@@ -75,7 +74,7 @@ MapStore::MapStore(const map::BuildWork& ceiling, Workers& workers)
 absl::Status MapStore::OpenAssets(const std::string& manifest,
                                   const std::string& cache) {
   return workers_.Run([&]() -> absl::Status {
-    ASSIGN_OR_RETURN(assets_, render::Registry::Open(manifest, cache, Log));
+    ASSIGN_OR_RETURN(assets_, render::Registry::Open(manifest, cache, Warn));
     return absl::OkStatus();
   });
 }
@@ -107,8 +106,8 @@ absl::StatusOr<StagePointer> MapStore::Town(
     const LoadedMap& map, const render::TownSettings& settings) {
   const auto build = [&]() -> absl::StatusOr<StagePointer> {
     if (assets_ == nullptr && !settings.package.empty()) {
-      Log(absl::StrCat(Quoted("town." + settings.package),
-                       " is procedural: the server has no --assets"));
+      Warn(absl::StrCat(Quoted("town." + settings.package),
+                        " is procedural: the server has no --assets"));
     }
     StagePointer stage;
     const absl::Status status = workers_.Run([&]() -> absl::Status {

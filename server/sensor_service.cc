@@ -1,11 +1,27 @@
 #include "server/sensor_service.h"
 
-#include "absl/functional/function_ref.h"
-#include "roadlens/v1/sensor_service.grpc.pb.h"
+#include <grpcpp/impl/codegen/proto_utils.h>
+#include <grpcpp/impl/service_type.h>
+#include <grpcpp/support/method_handler.h>
+#include <grpcpp/support/sync_stream.h>
+
+#include <chrono>
+#include <functional>
+#include <list>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/status.h"
 #include "server/asset_calls.h"
 #include "server/capture_calls.h"
+#include "server/drain.h"
+#include "server/errors.h"
 #include "server/lane_calls.h"
+#include "server/log.h"
 #include "server/map_calls.h"
+#include "server/metrics.h"
+#include "server/port.h"
 #include "server/wire.h"
 #include "server/world_calls.h"
 
@@ -13,22 +29,77 @@ namespace roadlens::server {
 namespace {
 
 using Context = grpc::ServerContext;
+using Message = google::protobuf::Message;
+// On the wire, a unary call is a stream with one message each way. Serving it
+// as one lets us decide whether to read its request, and how to parse it.
+using Wire = grpc::ServerReaderWriter<Message, grpc::ByteBuffer>;
 
-grpc::Status Finish(Context* context, const absl::Status& status) {
-  if (status.ok()) return grpc::Status::OK;
-  v1::Error error;
-  ToProto(status, error);
-  context->AddTrailingMetadata("roadlens-reason",
-                               v1::Error::Reason_Name(error.reason()));
-  context->AddTrailingMetadata("roadlens-retryable",
-                               error.retryable() ? "true" : "false");
-  return {static_cast<grpc::StatusCode>(error.code()), error.message()};
+absl::Status ClientGone() {
+  return absl::CancelledError("the client has gone");
 }
 
-// Runs the work of one unary call, or of one message of a stream.
-absl::Status Handle(Backend&, Context&,
-                    absl::FunctionRef<absl::Status()> work) {
-  return work();
+// The messages of one authenticated call.
+class Exchange {
+ public:
+  Exchange(const char* method, Backend& backend, Drain& drain, Context& context,
+           Wire& wire)
+      : method_(method),
+        backend_(backend),
+        context_(context),
+        wire_(wire),
+        call_(drain, [&context] { EndCall(context, ShuttingDown()); }) {}
+
+  Backend& backend() { return backend_; }
+  bool ended_by_drain() const { return call_.ended(); }
+
+  bool Send(const Message& message) { return wire_.Write(message); }
+
+  // Reads the next message into `request` and runs `answer`. Returns false if
+  // the client has sent its last.
+  absl::StatusOr<bool> AnswerNext(Message& request,
+                                  absl::FunctionRef<absl::Status()> answer) {
+    grpc::ByteBuffer bytes;
+    bool arrived = false;
+    RETURN_IF_ERROR(call_.Await([&] { arrived = wire_.Read(&bytes); }));
+    if (!arrived && context_.IsCancelled()) return ClientGone();
+    if (!arrived) return false;
+    const Stopwatch stopwatch;
+    absl::Status status = Parse(bytes, request);
+    if (status.ok()) status = answer();
+    RecordLatency(method_, stopwatch.seconds());
+    RETURN_IF_ERROR(status);
+    return true;
+  }
+
+ private:
+  absl::Status Parse(grpc::ByteBuffer& bytes, Message& request) {
+    if (grpc::SerializationTraits<Message>::Deserialize(&bytes, &request).ok())
+      return absl::OkStatus();
+    return absl::InvalidArgumentError("the request cannot be parsed");
+  }
+
+  const char* const method_;
+  Backend& backend_;
+  Context& context_;
+  Wire& wire_;
+  Drain::Call call_;
+};
+
+using Handler = std::function<absl::Status(Exchange&)>;
+
+template <class Request, class Response>
+Handler Unary(absl::Status (*handle)(Backend&, const Request&, Response&)) {
+  return [handle](Exchange& exchange) -> absl::Status {
+    Request request;
+    const auto answer = [&]() -> absl::Status {
+      Response response;
+      RETURN_IF_ERROR(handle(exchange.backend(), request, response));
+      return exchange.Send(response) ? absl::OkStatus() : ClientGone();
+    };
+    ASSIGN_OR_RETURN(const bool answered, exchange.AnswerNext(request, answer));
+    return answered ? absl::OkStatus()
+                    : absl::InvalidArgumentError("the call has no request");
+  };
 }
 
 template <v1::Output kOutput>
@@ -37,117 +108,125 @@ absl::Status RenderOne(Backend& backend, const v1::RenderRequest& request,
   return Render(backend, kOutput, request, shot);
 }
 
-class SensorService final : public v1::SensorService::Service {
- public:
-  explicit SensorService(Backend& backend) : backend_(backend) {}
-
-  grpc::Status LoadMap(Context* context, const v1::LoadMapRequest* request,
-                       v1::LoadMapResponse* response) override {
-    return Unary(context, server::LoadMap, *request, *response);
-  }
-
-  grpc::Status CreateWorld(Context* context,
-                           const v1::CreateWorldRequest* request,
-                           v1::CreateWorldResponse* response) override {
-    return Unary(context, server::CreateWorld, *request, *response);
-  }
-
-  grpc::Status DestroyWorld(Context* context,
-                            const v1::DestroyWorldRequest* request,
-                            v1::DestroyWorldResponse* response) override {
-    return Unary(context, server::DestroyWorld, *request, *response);
-  }
-
-  grpc::Status Update(Context* context, const v1::UpdateRequest* request,
-                      v1::Acknowledgement* response) override {
-    return Unary(context, server::Update, *request, *response);
-  }
-
-  grpc::Status UpdateAssets(Context* context,
-                            const v1::UpdateAssetsRequest* request,
-                            v1::UpdateAssetsResponse* response) override {
-    return Unary(context, server::UpdateAssets, *request, *response);
-  }
-
-  grpc::Status ListAssets(Context* context,
-                          const v1::ListAssetsRequest* request,
-                          v1::ListAssetsResponse* response) override {
-    return Unary(context, server::ListAssets, *request, *response);
-  }
-
-  grpc::Status RenderRGB(Context* context, const v1::RenderRequest* request,
-                         v1::Shot* shot) override {
-    return Unary(context, RenderOne<v1::OUTPUT_RGB>, *request, *shot);
-  }
-
-  grpc::Status RenderSemantic(Context* context,
-                              const v1::RenderRequest* request,
-                              v1::Shot* shot) override {
-    return Unary(context, RenderOne<v1::OUTPUT_SEMANTIC>, *request, *shot);
-  }
-
-  grpc::Status RenderDepth(Context* context, const v1::RenderRequest* request,
-                           v1::Shot* shot) override {
-    return Unary(context, RenderOne<v1::OUTPUT_DEPTH>, *request, *shot);
-  }
-
-  grpc::Status Capture(Context* context, const v1::CaptureRequest* request,
-                       v1::CaptureResponse* response) override {
-    return Unary(context, server::Capture, *request, *response);
-  }
-
-  grpc::Status StreamTicks(
-      Context* context,
-      grpc::ServerReaderWriter<v1::StreamResponse, v1::StreamRequest>* wire)
-      override {
-    TickStream stream(backend_);
-    const auto send = [&](const v1::StreamResponse& response) {
-      return wire->Write(response);
-    };
-    absl::Status status;
-    v1::StreamRequest request;
-    while (status.ok() && wire->Read(&request)) {
-      status = Handle(backend_, *context,
-                      [&] { return stream.Answer(request, send); });
+absl::Status StreamTicks(Exchange& exchange) {
+  TickStream stream(exchange.backend());
+  const auto send = [&](const v1::StreamResponse& response) {
+    if (response.has_result()) {
+      CountTick(
+          static_cast<absl::StatusCode>(response.result().error().code()));
     }
-    return Finish(context, status);
+    return exchange.Send(response);
+  };
+  for (bool more = true; more;) {
+    v1::StreamRequest request;
+    ASSIGN_OR_RETURN(more, exchange.AnswerNext(request, [&] {
+      return stream.Answer(request, send);
+    }));
   }
+  return absl::OkStatus();
+}
 
-  grpc::Status CertifiedWaypoint(
-      Context* context, const v1::CertifiedWaypointRequest* request,
-      v1::CertifiedWaypointResponse* response) override {
-    return Unary(context, server::CertifiedWaypoint, *request, *response);
+LogLevel LevelOf(const absl::Status& status) {
+  switch (status.code()) {
+    case absl::StatusCode::kOk:
+      return LogLevel::kDebug;
+    case absl::StatusCode::kUnauthenticated:
+      return LogLevel::kWarning;
+    case absl::StatusCode::kDataLoss:
+    case absl::StatusCode::kInternal:
+    case absl::StatusCode::kUnknown:
+      return LogLevel::kError;
+    default:
+      return LogLevel::kInfo;
   }
+}
 
-  grpc::Status Waypoint(Context* context, const v1::WaypointRequest* request,
-                        v1::WaypointResponse* response) override {
-    return Unary(context, server::Waypoint, *request, *response);
-  }
-
-  grpc::Status StepWaypoints(Context* context,
-                             const v1::StepWaypointsRequest* request,
-                             v1::StepWaypointsResponse* response) override {
-    return Unary(context, server::StepWaypoints, *request, *response);
+class SensorService final : public grpc::Service {
+ public:
+  SensorService(Backend& backend, const Access& access, Drain& drain)
+      : backend_(backend), access_(access), drain_(drain) {
+    Add("LoadMap", Unary(LoadMap));
+    Add("CreateWorld", Unary(CreateWorld));
+    Add("DestroyWorld", Unary(DestroyWorld));
+    Add("Update", Unary(Update));
+    Add("UpdateAssets", Unary(UpdateAssets));
+    Add("ListAssets", Unary(ListAssets));
+    Add("RenderRGB", Unary(RenderOne<v1::OUTPUT_RGB>));
+    Add("RenderSemantic", Unary(RenderOne<v1::OUTPUT_SEMANTIC>));
+    Add("RenderDepth", Unary(RenderOne<v1::OUTPUT_DEPTH>));
+    Add("Capture", Unary(Capture));
+    Add("StreamTicks", StreamTicks);
+    Add("CertifiedWaypoint", Unary(CertifiedWaypoint));
+    Add("Waypoint", Unary(Waypoint));
+    Add("StepWaypoints", Unary(StepWaypoints));
   }
 
  private:
-  template <class Request, class Response>
-  grpc::Status Unary(Context* context,
-                     absl::Status (*handler)(Backend&, const Request&,
-                                             Response&),
-                     const Request& request, Response& response) {
-    return Finish(context, Handle(backend_, *context, [&] {
-                    return handler(backend_, request, response);
-                  }));
+  void Add(const char* method, Handler handler) {
+    namespace internal = grpc::internal;
+    DeclareMethod(method);
+    paths_.push_back(absl::StrCat("/", kSensorService, "/", method));
+    AddMethod(new internal::RpcServiceMethod(
+        paths_.back().c_str(), internal::RpcMethod::BIDI_STREAMING,
+        new internal::TemplatedBidiStreamingHandler<Wire, false>(
+            [this, method, handler](Context* context, Wire* wire) {
+              const Stopwatch stopwatch;
+              const absl::Status status =
+                  Serve(method, handler, *context, *wire);
+              return Finish(method, status, stopwatch.seconds(), *context);
+            })));
+  }
+
+  absl::Status Serve(const char* method, const Handler& handler,
+                     Context& context, Wire& wire) {
+    RETURN_IF_ERROR(CheckAccess(access_, context));
+    Exchange exchange(method, backend_, drain_, context, wire);
+    const absl::Status status = handler(exchange);
+    // Report what the client has seen.
+    if (exchange.ended_by_drain()) return ShuttingDown();
+    // A client's timer runs out a little before ours.
+    constexpr std::chrono::milliseconds kSkew(20);
+    if (absl::IsCancelled(status) &&
+        context.deadline() < std::chrono::system_clock::now() + kSkew) {
+      return absl::DeadlineExceededError("the call's deadline has passed");
+    }
+    return status;
+  }
+
+  static grpc::Status Finish(const char* method, const absl::Status& status,
+                             double seconds, Context& context) {
+    CountCall(method, status.code());
+    v1::Error error;
+    if (!status.ok()) {
+      ToProto(status, error);
+      context.AddTrailingMetadata("roadlens-reason",
+                                  v1::Error::Reason_Name(error.reason()));
+      context.AddTrailingMetadata("roadlens-retryable",
+                                  error.retryable() ? "true" : "false");
+    }
+    if (Logs(LevelOf(status))) {
+      Log(LevelOf(status), "call",
+          {{"method", method},
+           {"code", absl::StatusCodeToString(status.code())},
+           {"seconds", seconds},
+           {"peer", context.peer()},
+           {"error", error.message()}});
+    }
+    return {static_cast<grpc::StatusCode>(error.code()), error.message()};
   }
 
   Backend& backend_;
+  const Access& access_;
+  Drain& drain_;
+  std::list<std::string> paths_;  // gRPC keeps pointers to these.
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeSensorService(Backend& backend) {
-  return std::make_unique<SensorService>(backend);
+std::unique_ptr<grpc::Service> MakeSensorService(Backend& backend,
+                                                 const Access& access,
+                                                 Drain& drain) {
+  return std::make_unique<SensorService>(backend, access, drain);
 }
 
 }  // namespace roadlens::server

@@ -9,10 +9,15 @@ class Service;
 
 namespace roadlens::server {
 
+class Access;
 struct Backend;
+class Drain;
 
-// roadlens.v1.SensorService. `backend` must outlive it.
-std::unique_ptr<grpc::Service> MakeSensorService(Backend& backend);
+// roadlens.v1.SensorService. Every call is authenticated before its request is
+// read, and then counted and logged. The arguments must outlive the service.
+std::unique_ptr<grpc::Service> MakeSensorService(Backend& backend,
+                                                 const Access& access,
+                                                 Drain& drain);
 
 }  // namespace roadlens::server
 

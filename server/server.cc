@@ -1,87 +1,136 @@
 #include "server/server.h"
 
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/grpcpp.h>
 #include <grpcpp/impl/service_type.h>
 
 #include <chrono>
+#include <optional>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
 #include "core/status.h"
 #include "server/backend.h"
+#include "server/cgroup.h"
+#include "server/drain.h"
 #include "server/errors.h"
+#include "server/fingerprint.h"
 #include "server/limits.h"
+#include "server/log.h"
+#include "server/metrics_port.h"
+#include "server/port.h"
+#include "server/preload.h"
 #include "server/sensor_service.h"
+#include "server/simd.h"
+#include "server/version.h"
 
 namespace roadlens::server {
 namespace {
 
-// Returns the host.
-absl::StatusOr<std::string> CheckOptions(const ServerOptions& options) {
+struct Addresses {
+  Address sensors;
+  std::optional<Address> health;
+  std::optional<Address> metrics;
+};
+
+absl::StatusOr<Addresses> CheckOptions(const ServerOptions& options) {
   constexpr int kMaxThreads = 1024;
+  constexpr double kMaxDrainS = 3600;
   RETURN_IF_ERROR(CheckRange("--threads", options.threads, 0, kMaxThreads));
+  RETURN_IF_ERROR(CheckRange("--drain_s", options.drain_s, 0, kMaxDrainS));
   RETURN_IF_ERROR(map::BuildLedger(options.build_ceiling).status());
-  const size_t colon = options.listen.rfind(':');
-  uint32_t port = 0;
-  if (colon == std::string::npos || colon == 0 ||
-      !absl::SimpleAtoi(options.listen.substr(colon + 1), &port) ||
-      port > UINT16_MAX) {
-    return BadField("--listen", Quoted(options.listen), "HOST:PORT");
+  Addresses addresses;
+  ASSIGN_OR_RETURN(addresses.sensors,
+                   Address::Parse("--listen", options.listen));
+  RETURN_IF_ERROR(CheckExposure(addresses.sensors, options.security));
+  if (!options.health_listen.empty()) {
+    ASSIGN_OR_RETURN(addresses.health,
+                     Address::Parse("--health_listen", options.health_listen));
   }
-  return options.listen.substr(0, colon);
+  if (!options.metrics_listen.empty()) {
+    ASSIGN_OR_RETURN(addresses.metrics, Address::Parse("--metrics_listen",
+                                                       options.metrics_listen));
+  }
+  return addresses;
 }
 
 }  // namespace
 
+// Each part outlives those below it.
 struct Server::Parts {
-  explicit Parts(const ServerOptions& options)
-      : backend(options.threads, options.build_ceiling),
-        service(MakeSensorService(backend)) {}
-
-  Backend backend;
+  std::chrono::milliseconds drain_time;
+  Access access;
+  std::unique_ptr<Port> health;
+  std::optional<Backend> backend;
+  std::unique_ptr<MetricsPort> metrics;
+  std::vector<std::shared_ptr<World>> preloaded;
+  Drain drain;
   std::unique_ptr<grpc::Service> service;
-  std::unique_ptr<grpc::Server> server;
+  std::unique_ptr<Port> sensors;
+
+  void SetReady(bool ready) const {
+    sensors->SetReady(ready);
+    if (health) health->SetReady(ready);
+  }
 };
 
-Server::Server() = default;
+Server::Server() : parts_(std::make_unique<Parts>()) {}
 
 Server::~Server() {
-  if (!parts_->server) return;
-  parts_->server->GetHealthCheckService()->Shutdown();
-  parts_->server->Shutdown(std::chrono::system_clock::now() +
-                           std::chrono::seconds(1));
+  Parts& parts = *parts_;
+  if (!parts.sensors) return;
+  parts.SetReady(false);
+  Log(LogLevel::kInfo, "draining");
+  parts.sensors->Close([&] {
+    parts.drain.Begin();
+    const int64_t unfinished =
+        parts.drain.Finish(std::chrono::steady_clock::now() + parts.drain_time);
+    if (unfinished == 0) return;
+    Log(LogLevel::kWarning, "--drain_s is over", {{"calls_cut", unfinished}});
+  });
+  Log(LogLevel::kInfo, "stopped");
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(
     const ServerOptions& options) {
-  ASSIGN_OR_RETURN(const std::string host, CheckOptions(options));
+  ASSIGN_OR_RETURN(const Addresses addresses, CheckOptions(options));
   std::unique_ptr<Server> self(new Server());
-  self->parts_ = std::make_unique<Parts>(options);
-  if (!options.assets.empty()) {
-    RETURN_IF_ERROR(self->parts_->backend.maps.OpenAssets(options.assets,
-                                                          options.asset_cache));
+  Parts& parts = *self->parts_;
+  parts.drain_time =
+      std::chrono::milliseconds(static_cast<int64_t>(options.drain_s * 1000));
+  ASSIGN_OR_RETURN(parts.access, Access::Load(options.security));
+  if (addresses.health) {
+    ASSIGN_OR_RETURN(parts.health, Port::OpenForHealth(*addresses.health));
+    Log(LogLevel::kInfo, "serving health",
+        {{"address", parts.health->address().ToString()}});
+  }
+  const int threads = options.threads > 0 ? options.threads : UsableCores();
+  Backend& backend = parts.backend.emplace(threads, options.build_ceiling);
+  if (addresses.metrics) {
+    ASSIGN_OR_RETURN(parts.metrics,
+                     MetricsPort::Open(*addresses.metrics, backend, threads));
+    Log(LogLevel::kInfo, "serving metrics",
+        {{"address", parts.metrics->address().ToString()}});
   }
 
-  grpc::EnableDefaultHealthCheckService(true);
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  grpc::ServerBuilder builder;
-  int port = 0;
-  builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(),
-                           &port);
-  // By default a second server would share the port and take half the calls.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
-  builder.RegisterService(self->parts_->service.get());
-  self->parts_->server = builder.BuildAndStart();
-  if (!self->parts_->server) {
-    return absl::UnavailableError(
-        absl::StrCat("cannot listen on ", Quoted(options.listen),
-                     ": the port is taken, or the host is not this machine"));
+  if (!options.assets.empty()) {
+    RETURN_IF_ERROR(
+        backend.maps.OpenAssets(options.assets, options.asset_cache));
   }
-  self->parts_->server->GetHealthCheckService()->SetServingStatus(
-      "roadlens.v1.SensorService", true);
-  self->address_ = absl::StrCat(host, ":", port);
+  ASSIGN_OR_RETURN(parts.preloaded, Preload(backend, options.preload));
+
+  parts.service = MakeSensorService(backend, parts.access, parts.drain);
+  ASSIGN_OR_RETURN(
+      parts.sensors,
+      Port::OpenForSensors(addresses.sensors, options.security, parts.access,
+                           *parts.service, kMaxRequestBytes));
+  self->address_ = parts.sensors->address().ToString();
+  if (options.security.insecure && !addresses.sensors.IsLoopback()) {
+    Log(LogLevel::kWarning, "listening beyond loopback with --insecure");
+  }
+  parts.SetReady(true);
+  Log(LogLevel::kInfo, "ready",
+      {{"address", self->address_},
+       {"version", Version()},
+       {"build", BuildId()},
+       {"simd", SimdTargetName()},
+       {"threads", int64_t{threads}}});
   return self;
 }
 

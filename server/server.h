@@ -3,30 +3,40 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "map/budget.h"
+#include "server/security.h"
 
 namespace roadlens::server {
 
+// The flags of the same names.
 struct ServerOptions {
   std::string listen = "127.0.0.1:50051";  // Port 0 picks a free one.
-  int threads = 0;                         // 0 is one for each core.
-  map::BuildWork build_ceiling;            // No LoadMap may spend more.
-  std::string assets;  // The path of a manifest, or empty for none.
+  std::string health_listen;               // Empty for none.
+  std::string metrics_listen;              // Empty for none.
+  SecurityOptions security;
+  int threads = 0;  // 0 is UsableCores().
+  double drain_s = 25;
+  map::BuildWork build_ceiling;  // No LoadMap may spend more.
+  std::string assets;            // The path of a manifest, or empty for none.
   std::string asset_cache = ".cache/carla-assets";
+  std::vector<std::string> preload;
 };
 
-// The sensor service, with gRPC's health and reflection services. It serves
-// from Start until it is destroyed.
+// The sensor service, with health, reflection and metrics. It serves from Start
+// until it is destroyed.
 class Server {
  public:
-  // InvalidArgument for a bad option; Unavailable if the address is taken;
-  // the errors of Registry::Open for its assets.
+  // The health port opens first, and the sensor port only once assets and maps
+  // are loaded. InvalidArgument for a bad option; Unavailable if an address is
+  // taken; the errors of the files that the options name.
   static absl::StatusOr<std::unique_ptr<Server>> Start(
       const ServerOptions& options);
 
-  // Lets calls finish for a moment, then cancels the rest.
+  // Turns not ready, stops listening, and ends each call with UNAVAILABLE once
+  // it has answered its current message, or after `drain_s`.
   ~Server();
 
   // As HOST:PORT, with the port that it got.

@@ -6,6 +6,7 @@
 #include "render/assets/manifest.h"
 #include "render/sensor/encode.h"
 #include "render/sensor/encode_files.h"
+#include "server/metrics.h"
 #include "server/wire.h"
 
 namespace roadlens::server {
@@ -187,6 +188,7 @@ void ShotWriter::Render(const render::Frame& frame,
   buffers_.boxes = outputs_.boxes;
 
   const render::ShotInfo info = frame.Render(camera, buffers_);
+  RecordStageTimes(info.stage_times);
   WritePose(camera.pose, shot_);
   shot_.set_depth_along_ray(camera.depth_along_ray);
   if (!buffers_.rgb.empty()) shot_.set_exposure_ev100(info.exposure_ev100);
@@ -202,8 +204,10 @@ void ShotWriter::Render(const render::Frame& frame,
 absl::Status ShotWriter::Encode(int image) const {
   const ImageSpec& spec = outputs_.images[image];
   if (spec.IsAsRendered()) return absl::OkStatus();
+  const Stopwatch stopwatch;
   ASSIGN_OR_RETURN(*shot_.mutable_images(image)->mutable_data(),
                    EncodeImage(spec, buffers_, shot_.width(), shot_.height()));
+  RecordEncodeTime(stopwatch.seconds());
   return absl::OkStatus();
 }
 

@@ -49,7 +49,7 @@ class LocalServer:
     """A server on a free loopback port, which ends with this process however that ends."""
 
     def __init__(self, arguments: Sequence[str]) -> None:
-        own = ["--listen=127.0.0.1:0", f"--parent_pid={os.getpid()}"]
+        own = ["--listen=127.0.0.1:0", "--log_level=warning", f"--parent_pid={os.getpid()}"]
         # In its own session, a Ctrl-C that interrupts one call does not end the server.
         self._process = start("roadlens-server", [*own, *arguments], own_session=True)
         self.pid = self._process.pid
