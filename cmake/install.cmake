@@ -18,7 +18,8 @@ install(TARGETS roadlens_client roadlens_proto EXPORT roadlens-targets
 install(EXPORT roadlens-targets NAMESPACE roadlens::
         DESTINATION ${config_folder})
 
-file(GLOB headers CONFIGURE_DEPENDS client/cpp/*.h)
+set(headers client.h credits.h errors.h options.h tick_stream.h)
+list(TRANSFORM headers PREPEND client/cpp/)
 install(FILES ${headers} DESTINATION ${header_folder}/client/cpp)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/generated/roadlens/v1
         DESTINATION ${header_folder} FILES_MATCHING PATTERN *.h)

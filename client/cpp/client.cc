@@ -1,290 +1,183 @@
 #include "client/cpp/client.h"
 
-#include <grpcpp/create_channel.h>
+#include <grpcpp/channel.h>
 
-#include <atomic>
-#include <fstream>
-#include <optional>
+#include <limits>
 #include <utility>
 
-#include "absl/strings/cord.h"
 #include "absl/strings/str_cat.h"
-#include "roadlens/v1/sensor_service.grpc.pb.h"
+#include "client/cpp/channel.h"
+#include "client/cpp/remote_world.h"
 
 namespace roadlens::client {
 namespace {
 
-using Stub = v1::SensorService::Stub;
+using Routing = Connection::Routing;
 
-// A status carries the server's v1::Error as this payload.
-constexpr char kErrorUrl[] = "type.googleapis.com/roadlens.v1.Error";
-
-absl::Status ToStatus(const v1::Error& error) {
-  absl::Status status(static_cast<absl::StatusCode>(error.code()),
-                      error.message());
-  status.SetPayload(kErrorUrl, absl::Cord(error.SerializeAsString()));
-  return status;
-}
-
-absl::Status ToStatus(const grpc::Status& status,
-                      const grpc::ClientContext& context) {
-  if (status.ok()) return absl::OkStatus();
-  v1::Error error;
-  error.set_code(status.error_code());
-  error.set_message(status.error_message());
-  error.set_retryable(status.error_code() == grpc::StatusCode::UNAVAILABLE);
-  for (const auto& [key, value] : context.GetServerTrailingMetadata()) {
-    v1::Error::Reason reason{};
-    if (key == "roadlens-retryable") error.set_retryable(value == "true");
-    if (key == "roadlens-reason" &&
-        v1::Error::Reason_Parse(std::string(value.begin(), value.end()),
-                                &reason)) {
-      error.set_reason(reason);
-    }
-  }
-  return ToStatus(error);
-}
-
-v1::Error ErrorOf(const absl::Status& status) {
-  v1::Error error;
-  error.ParseFromString(
-      std::string(status.GetPayload(kErrorUrl).value_or(absl::Cord())));
-  return error;
+// Makes a call that needs only a map.
+template <typename Request, typename Response>
+absl::StatusOr<Response> AskMap(Connection& connection,
+                                Method<Request, Response> method,
+                                const Request& request,
+                                const std::string& map_id,
+                                Routing routing = Routing::kOwnReplica) {
+  const Upload upload = connection.FindMap(map_id);
+  Response response;
+  absl::Status status =
+      connection.Persist(routing, [&](const std::string& route) {
+        return connection.WithMap(upload, route, [&] {
+          return connection.Send(method, request, route, response);
+        });
+      });
+  if (!status.ok()) return status;
+  return response;
 }
 
 }  // namespace
 
-v1::Error::Reason ReasonOf(const absl::Status& status) {
-  return ErrorOf(status).reason();
-}
-
-bool IsRetryable(const absl::Status& status) {
-  return ErrorOf(status).retryable();
-}
-
-struct TickStream::Call {
-  ~Call() {
-    context.TryCancel();
-    Finish().IgnoreError();
-  }
-
-  absl::Status Finish() {
-    closed = true;
-    if (!outcome) {
-      for (v1::StreamResponse unread; stream->Read(&unread);) {
-      }
-      outcome = ToStatus(stream->Finish(), context);
-    }
-    return *outcome;
-  }
-
-  absl::Status Read(v1::StreamResponse::ResponseCase expected,
-                    v1::StreamResponse& response) {
-    if (outcome || !stream->Read(&response)) {
-      return Finish().ok()
-                 ? absl::FailedPreconditionError("the stream has ended")
-                 : *outcome;
-    }
-    return response.response_case() == expected
-               ? absl::OkStatus()
-               : absl::InternalError("the server sent a message out of turn");
-  }
-
-  grpc::ClientContext context;
-  std::unique_ptr<
-      grpc::ClientReaderWriter<v1::StreamRequest, v1::StreamResponse>>
-      stream;
-  std::optional<absl::Status> outcome;  // Set once the call has ended.
-  std::atomic<bool> closed = false;     // To writes.
-  std::string world_id;
-};
-
-TickStream::TickStream(std::unique_ptr<Call> call) : call_(std::move(call)) {}
-TickStream::TickStream(TickStream&&) noexcept = default;
-TickStream& TickStream::operator=(TickStream&&) noexcept = default;
-TickStream::~TickStream() = default;
-
-const std::string& TickStream::world_id() const { return call_->world_id; }
-
-bool TickStream::Send(v1::Tick tick) {
-  v1::StreamRequest request;
-  *request.mutable_tick() = std::move(tick);
-  return !call_->closed && call_->stream->Write(request);
-}
-
-absl::StatusOr<v1::TickResult> TickStream::Receive() {
-  v1::StreamResponse response;
-  absl::Status status = call_->Read(v1::StreamResponse::kResult, response);
-  if (!status.ok()) return status;
-  v1::TickResult result = std::move(*response.mutable_result());
-  if (result.has_error()) return ToStatus(result.error());
-  for (uint32_t i = 0; i < result.chunk_count(); ++i) {
-    status = call_->Read(v1::StreamResponse::kChunk, response);
-    if (!status.ok()) return status;
-    const v1::ImageChunk& chunk = response.chunk();
-    if (std::cmp_greater_equal(chunk.shot(), result.shots_size()) ||
-        std::cmp_greater_equal(chunk.image(),
-                               result.shots(chunk.shot()).images_size())) {
-      return absl::InternalError("the server sent a chunk of no image");
-    }
-    result.mutable_shots(chunk.shot())
-        ->mutable_images(chunk.image())
-        ->mutable_data()
-        ->append(chunk.data());
-  }
-  result.clear_chunk_count();
-  return result;
-}
-
-absl::StatusOr<v1::TickResult> TickStream::Step(v1::Tick tick) {
-  Send(std::move(tick));  // If it fails, Receive says why.
-  return Receive();
-}
-
-absl::Status TickStream::Close() {
-  if (!call_->closed.exchange(true)) call_->stream->WritesDone();
-  return call_->Finish();
-}
-
-struct Client::Connection {
-  template <typename Request, typename Response>
-  absl::StatusOr<Response> Call(
-      grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                   Response*),
-      const Request& request) {
-    grpc::ClientContext context;
-    Response response;
-    const grpc::Status status = (*stub.*method)(&context, request, &response);
-    if (!status.ok()) return ToStatus(status, context);
-    return response;
-  }
-
-  std::unique_ptr<Stub> stub;
-};
-
 absl::StatusOr<Client> Client::Connect(const std::string& address,
-                                       std::chrono::milliseconds timeout) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(-1);
-  std::shared_ptr<grpc::Channel> channel = grpc::CreateCustomChannel(
-      address, grpc::InsecureChannelCredentials(), arguments);
-  if (!channel->WaitForConnected(std::chrono::system_clock::now() + timeout)) {
-    v1::Error error;
-    error.set_code(grpc::StatusCode::UNAVAILABLE);
-    error.set_message(absl::StrCat("no server answers at ", address));
-    error.set_retryable(true);
-    return ToStatus(error);
-  }
-  return Client(std::move(channel));
+                                       Options options) {
+  const auto channel = MakeChannel(address, options);
+  if (!channel.ok()) return channel.status();
+  absl::StatusOr<std::string> token = ReadToken(options);
+  if (!token.ok()) return token.status();
+  options.token = *std::move(token);
+  const auto deadline =
+      std::chrono::system_clock::now() + options.connect_timeout;
+  Client client(*channel, std::move(options));
+  client.reads_any_size_ = true;
+  if ((*channel)->WaitForConnected(deadline)) return client;
+  // Only a call tells why.
+  const Connection& connection = client.session_->connection();
+  v1::WaypointResponse none;
+  const absl::Status why =
+      connection.Send(&Stub::Waypoint, {}, connection.route(), none,
+                      std::chrono::milliseconds(500));
+  if (ReasonOf(why) != v1::Error::REASON_UNSPECIFIED) return client;
+  return Unreachable(
+      absl::StrCat("no server answers at ", address, ": ", why.message()));
 }
 
-Client::Client(std::shared_ptr<grpc::Channel> channel)
-    : connection_(std::make_shared<Connection>()) {
-  connection_->stub = v1::SensorService::NewStub(std::move(channel));
-}
+Client::Client(const std::shared_ptr<grpc::Channel>& channel, Options options)
+    : session_(std::make_shared<Session>(channel, std::move(options))) {}
+
+int Client::recoveries() const { return session_->connection().recoveries(); }
 
 absl::StatusOr<v1::LoadMapResponse> Client::LoadMapFile(
     const std::filesystem::path& path) const {
-  std::error_code error;
-  const uintmax_t size = std::filesystem::file_size(path, error);
-  if (error) {
-    return absl::NotFoundError(
-        absl::StrCat("cannot read ", path.string(), ": ", error.message()));
-  }
-  constexpr uintmax_t kMaxBytes = 256 << 20;
-  if (size > kMaxBytes) {
-    return absl::ResourceExhaustedError(absl::StrCat(
-        path.string(), " has ", size, " bytes; expected at most ", kMaxBytes));
-  }
+  absl::StatusOr<std::string> bytes = ReadFile(path);
+  if (!bytes.ok()) return bytes.status();
   v1::LoadMapRequest request;
-  std::string& bytes = *request.mutable_opendrive();
-  bytes.resize(size);
-  if (!std::ifstream(path, std::ios::binary)
-           .read(bytes.data(), std::ssize(bytes))) {
-    return absl::PermissionDeniedError(
-        absl::StrCat("cannot read ", path.string()));
-  }
-  return LoadMap(request);
-}
-
-absl::Status Client::DestroyWorld(const std::string& world_id) const {
-  v1::DestroyWorldRequest request;
-  request.set_world_id(world_id);
-  return connection_->Call(&Stub::DestroyWorld, request).status();
-}
-
-absl::StatusOr<TickStream> Client::StreamTicks(
-    const v1::OpenStream& open) const {
-  auto call = std::make_unique<TickStream::Call>();
-  call->stream = connection_->stub->StreamTicks(&call->context);
-  v1::StreamRequest request;
-  *request.mutable_open() = open;
-  call->stream->Write(request);  // If it fails, the read says why.
-  v1::StreamResponse response;
-  const absl::Status status = call->Read(v1::StreamResponse::kOpened, response);
-  if (!status.ok()) return status;
-  call->world_id = response.opened().world_id();
-  return TickStream(std::move(call));
+  request.set_opendrive(*std::move(bytes));
+  return LoadMap(std::move(request));
 }
 
 absl::StatusOr<v1::LoadMapResponse> Client::LoadMap(
-    const v1::LoadMapRequest& request) const {
-  return connection_->Call(&Stub::LoadMap, request);
+    v1::LoadMapRequest request) const {
+  Connection& connection = session_->connection();
+  auto loaded = AskMap(connection, &Stub::LoadMap, request, "");
+  if (loaded.ok()) {
+    connection.KeepMap(loaded->map_id(), std::make_shared<v1::LoadMapRequest>(
+                                             std::move(request)));
+  }
+  return loaded;
 }
 
 absl::StatusOr<v1::CreateWorldResponse> Client::CreateWorld(
     const v1::CreateWorldRequest& request) const {
-  return connection_->Call(&Stub::CreateWorld, request);
+  const absl::StatusOr<std::string> id = session_->CreateWorld(request);
+  if (!id.ok()) return id.status();
+  v1::CreateWorldResponse response;
+  response.set_world_id(*id);
+  return response;
+}
+
+absl::Status Client::DestroyWorld(const std::string& world_id) const {
+  return session_->DestroyWorld(world_id);
 }
 
 absl::StatusOr<v1::Acknowledgement> Client::Update(
     const v1::UpdateRequest& request) const {
-  return connection_->Call(&Stub::Update, request);
+  if (!request.has_tick()) {
+    return absl::InvalidArgumentError("tick is unset; expected a Tick");
+  }
+  return session_->FindWorld(request.world_id())
+      ->Update(WireTick(request.tick()));
 }
 
 absl::StatusOr<v1::UpdateAssetsResponse> Client::UpdateAssets(
-    const v1::UpdateAssetsRequest& request) const {
-  return connection_->Call(&Stub::UpdateAssets, request);
+    v1::UpdateAssetsRequest request) const {
+  const auto world = session_->FindWorld(request.world_id());
+  return world->UpdateAssets(std::move(request));
 }
 
 absl::StatusOr<v1::ListAssetsResponse> Client::ListAssets(
     const v1::ListAssetsRequest& request) const {
-  return connection_->Call(&Stub::ListAssets, request);
+  return session_->FindWorld(request.world_id())
+      ->Ask(&Stub::ListAssets, request);
 }
 
 absl::StatusOr<v1::Shot> Client::RenderRgb(
     const v1::RenderRequest& request) const {
-  return connection_->Call(&Stub::RenderRGB, request);
+  return session_->FindWorld(request.world_id())
+      ->Ask(&Stub::RenderRGB, request);
 }
 
 absl::StatusOr<v1::Shot> Client::RenderSemantic(
     const v1::RenderRequest& request) const {
-  return connection_->Call(&Stub::RenderSemantic, request);
+  return session_->FindWorld(request.world_id())
+      ->Ask(&Stub::RenderSemantic, request);
 }
 
 absl::StatusOr<v1::Shot> Client::RenderDepth(
     const v1::RenderRequest& request) const {
-  return connection_->Call(&Stub::RenderDepth, request);
+  return session_->FindWorld(request.world_id())
+      ->Ask(&Stub::RenderDepth, request);
 }
 
 absl::StatusOr<v1::CaptureResponse> Client::Capture(
     const v1::CaptureRequest& request) const {
-  return connection_->Call(&Stub::Capture, request);
+  if (request.has_world_id()) {
+    return session_->FindWorld(request.world_id())
+        ->Ask(&Stub::Capture, request);
+  }
+  Connection& connection = session_->connection();
+  std::optional<v1::CaptureRequest> lenient;
+  if (request.stand_alone().has_checkpoint() &&
+      connection.options().ignore_fingerprint) {
+    lenient.emplace(request)
+        .mutable_stand_alone()
+        ->mutable_checkpoint()
+        ->set_ignore_fingerprint(true);
+  }
+  return AskMap(connection, &Stub::Capture, lenient ? *lenient : request,
+                request.stand_alone().map_id(), Routing::kAnywhere);
+}
+
+absl::StatusOr<TickStream> Client::StreamTicks(v1::OpenStream open) const {
+  // Chunks would only cost copies.
+  if (reads_any_size_) {
+    open.set_max_message_bytes(std::numeric_limits<int32_t>::max());
+  }
+  return TickStream::Open(session_, std::move(open));
 }
 
 absl::StatusOr<v1::CertifiedWaypointResponse> Client::CertifiedWaypoint(
     const v1::CertifiedWaypointRequest& request) const {
-  return connection_->Call(&Stub::CertifiedWaypoint, request);
+  return AskMap(session_->connection(), &Stub::CertifiedWaypoint, request,
+                request.map_id());
 }
 
 absl::StatusOr<v1::WaypointResponse> Client::Waypoint(
     const v1::WaypointRequest& request) const {
-  return connection_->Call(&Stub::Waypoint, request);
+  return AskMap(session_->connection(), &Stub::Waypoint, request,
+                request.map_id());
 }
 
 absl::StatusOr<v1::StepWaypointsResponse> Client::StepWaypoints(
     const v1::StepWaypointsRequest& request) const {
-  return connection_->Call(&Stub::StepWaypoints, request);
+  return AskMap(session_->connection(), &Stub::StepWaypoints, request,
+                request.map_id());
 }
 
 }  // namespace roadlens::client

@@ -1,5 +1,6 @@
 #include "client/cpp/client.h"
 
+#include <grpcpp/create_channel.h>
 #include <gtest/gtest.h>
 
 #include "client/cpp/drive/wire.h"
@@ -32,7 +33,7 @@ class ClientTest : public testing::Test {
       server::Server::Start(
           {.listen = "127.0.0.1:0", .build_ceiling = map::kDefaultBuildBudget})
           .value();
-  Client client = Client::Connect(server->address()).value();
+  Client client = Client::Connect(server->address(), {.retry_for = {}}).value();
   v1::LoadMapResponse map = client.LoadMapFile(bench::kDemoTown).value();
 };
 
@@ -41,7 +42,9 @@ TEST_F(ClientTest, AChunkedImageEqualsTheUnaryOneAboveGrpcsLimit) {
   v1::Camera& camera = *open.mutable_cameras(0)->mutable_camera();
   (*camera.mutable_attributes())["image_size_x"] = "1920";
   (*camera.mutable_attributes())["image_size_y"] = "1080";
-  TickStream stream = client.StreamTicks(open).value();
+  const Client limited(grpc::CreateChannel(server->address(),
+                                           grpc::InsecureChannelCredentials()));
+  TickStream stream = limited.StreamTicks(open).value();
   const std::string streamed =
       stream.Step(TickAt(1)).value().shots(0).images(0).data();
   EXPECT_EQ(streamed.size(), 1920U * 1080 * 4);

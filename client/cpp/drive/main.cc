@@ -18,6 +18,16 @@
 #include "client/cpp/drive/wire.h"
 
 ABSL_FLAG(std::string, server, "127.0.0.1:50051", "The server's HOST:PORT.");
+ABSL_FLAG(std::string, tls_ca, "", "A PEM file with the server's authority.");
+ABSL_FLAG(std::string, tls_cert, "", "A PEM file with a client certificate.");
+ABSL_FLAG(std::string, tls_key, "", "A PEM file with that certificate's key.");
+ABSL_FLAG(std::string, token_file, "", "A file with a bearer token.");
+ABSL_FLAG(std::string, tls, "auto",
+          "on, off, or auto: on with any TLS flag or a token.");
+ABSL_FLAG(double, retry_s, 20,
+          "How long to try to recover from a lost or full server.");
+ABSL_FLAG(bool, ignore_fingerprint, false,
+          "Go on even on a replica whose images may differ.");
 ABSL_FLAG(std::string, map, "", "The OpenDRIVE file to drive on. Required.");
 ABSL_FLAG(std::string, out, "out", "The folder for the pictures.");
 ABSL_FLAG(int, ticks, 200, "How many ticks to send.");
@@ -163,10 +173,32 @@ absl::Status Stream(traffic::Traffic& traffic, const traffic::Network& network,
   return stream.Close();
 }
 
+absl::StatusOr<Client> Connect() {
+  const std::string tls = absl::GetFlag(FLAGS_tls);
+  if (tls != "auto" && tls != "on" && tls != "off") {
+    return absl::InvalidArgumentError(
+        absl::StrFormat(R"(--tls is "%s"; expected on, off or auto)", tls));
+  }
+  const double retry_s = absl::GetFlag(FLAGS_retry_s);
+  if (!(retry_s >= 0 && retry_s <= 1e6)) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("--retry_s is %g; expected 0 to 1e6", retry_s));
+  }
+  return Client::Connect(
+      absl::GetFlag(FLAGS_server),
+      {.tls = tls == "auto" ? std::nullopt : std::optional(tls == "on"),
+       .tls_ca = absl::GetFlag(FLAGS_tls_ca),
+       .tls_cert = absl::GetFlag(FLAGS_tls_cert),
+       .tls_key = absl::GetFlag(FLAGS_tls_key),
+       .token_file = absl::GetFlag(FLAGS_token_file),
+       .retry_for = std::chrono::ceil<std::chrono::milliseconds>(
+           std::chrono::duration<double>(retry_s)),
+       .ignore_fingerprint = absl::GetFlag(FLAGS_ignore_fingerprint)});
+}
+
 absl::Status Run() {
   if (absl::Status status = CheckFlags(); !status.ok()) return status;
-  const absl::StatusOr<Client> client =
-      Client::Connect(absl::GetFlag(FLAGS_server));
+  const absl::StatusOr<Client> client = Connect();
   if (!client.ok()) return client.status();
   const absl::StatusOr<v1::LoadMapResponse> map =
       client->LoadMapFile(absl::GetFlag(FLAGS_map));

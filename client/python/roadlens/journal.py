@@ -55,7 +55,7 @@ class Journal:
             if not material.restore:
                 merged.CopyFrom(self._materials.get(material.name, merged))
             for field, _ in material.ListFields():
-                merged.ClearField(field.name)  # type: ignore[arg-type]
+                merged.ClearField(field.name)
             merged.MergeFrom(material)
             self._materials[material.name] = merged
 
