@@ -1,5 +1,7 @@
 #include "server/map_calls.h"
 
+#include <map>
+
 #include "core/status.h"
 #include "server/wire.h"
 
@@ -76,6 +78,25 @@ void WriteJunction(const map::Map& map, const map::Junction& junction,
   }
 }
 
+void WriteTotals(const map::Map& map, v1::LoadMapResponse& out) {
+  std::map<map::LaneType, v1::LaneTotal> totals;
+  for (const map::Road& road : map.roads()) {
+    out.set_roads(out.roads() + 1);
+    out.set_road_length_m(out.road_length_m() + road.length_m);
+    for (const map::Section& section : road.sections) {
+      const double length_m = section.end_s_m - section.s_m;
+      for (const map::Lane& lane : section.lanes) {
+        if (lane.id == 0 || length_m == 0) continue;
+        v1::LaneTotal& total = totals[lane.type];
+        total.set_lane_type(lane.type);
+        total.set_lanes(total.lanes() + 1);
+        total.set_length_m(total.length_m() + length_m);
+      }
+    }
+  }
+  for (const auto& [type, total] : totals) *out.add_lane_totals() = total;
+}
+
 }  // namespace
 
 absl::Status LoadMap(Backend& backend, const v1::LoadMapRequest& request,
@@ -91,6 +112,7 @@ absl::Status LoadMap(Backend& backend, const v1::LoadMapRequest& request,
   for (const Transform& point : map.spawn_points()) {
     ToProto(point, *response.add_spawn_points());
   }
+  WriteTotals(map, response);
   WriteSignals(map, response);
   for (const map::Junction& junction : map.junctions()) {
     WriteJunction(map, junction, *response.add_junctions());

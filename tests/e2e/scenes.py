@@ -1,7 +1,9 @@
 """Maps and helpers that the end-to-end tests share."""
 
+import re
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import grpc
 import pytest
@@ -69,6 +71,20 @@ def refused(code, *words, reason=None):
     assert error.code.name == code, error
     assert all(word in error.message for word in words), error
     assert reason in (None, error.reason), error.reason
+
+
+class Finished(NamedTuple):
+    """How a command ended."""
+
+    status: int
+    out: str
+    err: str
+
+    def assert_fails(self, *words, status=1):
+        """Expects one line of error that has all the words, and no other output."""
+        assert (self.status, self.out) == (status, ""), self
+        assert re.fullmatch(r"roadlens: .+\n", self.err), self
+        assert all(word in self.err for word in words), self
 
 
 @contextmanager

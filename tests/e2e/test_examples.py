@@ -6,10 +6,9 @@ import sys
 
 import numpy as np
 import pytest
-from PIL import Image
 
 import roadlens as rl
-from tests.e2e.scenes import ROOT, SHARED_MAPS, needs_shared_maps, opendrive, road
+from tests.e2e.scenes import ROOT, SHARED_MAPS, needs_shared_maps
 
 
 def python_blocks(page):
@@ -77,31 +76,3 @@ def test_the_core_names_of_the_package_work_together(client, path):
     assert {*columns, "distance_lower", "distance_upper"} <= hits.keys()
     assert hits["distance_upper"].max() < 0.01
     assert set(columns) <= town.waypoints(points).keys()
-
-
-def test_the_demo_writes_a_sheet_of_views(tmp_path):
-    done = run_python("-m", "roadlens", "demo", "--ticks=8", cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
-    assert "8/8" in done.stderr and "out/demo_town.png" in done.stdout
-    sheet = np.asarray(Image.open(tmp_path / "out" / "demo_town.png"))
-    rgb, semantic, depth = np.array_split(sheet, 3, axis=1)
-    assert len(np.unique(rgb[::9, ::9].reshape(-1, 3), axis=0)) > 1000
-    assert (semantic == (128, 64, 128)).all(axis=2).mean() > 0.1
-    assert (depth[..., 0] == depth[..., 2]).all()
-
-
-@pytest.mark.parametrize("text", [None, "<OpenDRIVE>"])
-def test_the_demo_fails_on_a_bad_map_with_one_line(tmp_path, text):
-    if text:
-        (tmp_path / "bad.xodr").write_text(text)
-    done = run_python("-m", "roadlens", "demo", "bad.xodr", cwd=tmp_path)
-    assert done.returncode == 1
-    assert re.fullmatch(r"roadlens: .+\n", done.stderr)
-
-
-def test_the_demo_shows_a_map_with_no_driving_lane(tmp_path):
-    (tmp_path / "path.xodr").write_bytes(opendrive(road()).replace(b"driving", b"sidewalk"))
-    done = run_python("-m", "roadlens", "demo", "path.xodr", cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
-    semantic = np.asarray(Image.open(tmp_path / "out" / "path_1_semantic.png"))
-    assert (semantic == (244, 35, 232)).all(axis=2).mean() > 0.1

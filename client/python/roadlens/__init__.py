@@ -11,7 +11,7 @@ from roadlens.edits import Material, MaterialInfo, OverrideStats, Texture, UvTra
 from roadlens.errors import Error
 from roadlens.labels import Box, Label, Tag
 from roadlens.programs import DEMO_TOWN
-from roadlens.road_map import Junction, Map, Repair, Signal
+from roadlens.road_map import Junction, LaneTotal, Map, Repair, Signal
 from roadlens.shot import Shot
 from roadlens.stream import Stream, TickResult
 from roadlens.tick import Acknowledgement, Actor, Light, Tick, Weather
@@ -30,6 +30,7 @@ __all__ = [
     "Error",
     "Junction",
     "Label",
+    "LaneTotal",
     "Light",
     "Map",
     "Material",

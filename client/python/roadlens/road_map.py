@@ -49,6 +49,14 @@ class Junction:
     crossings: list[tuple[str, str]]  # The ids of connecting roads that cross.
 
 
+@dataclass(frozen=True, slots=True)
+class LaneTotal:
+    """The lanes of one type. A lane counts once for each of its sections."""
+
+    count: int
+    length_m: float  # Along their roads' reference lines.
+
+
 def _read_bounds(given: common_pb2.Bounds) -> Bounds:
     return transform.read_vector(given.min), transform.read_vector(given.max)
 
@@ -69,6 +77,12 @@ class Map:
         self._loaded = loaded
         self.id = loaded.map_id  # The SHA-256 of its file.
         self.bounds = _read_bounds(loaded.bounds)
+        self.road_count = loaded.roads  # With the connecting roads of junctions.
+        self.road_length_m = loaded.road_length_m
+        self.lane_totals = {
+            waypoints.LANE_TYPE_NAMES[each.lane_type]: LaneTotal(each.lanes, each.length_m)
+            for each in loaded.lane_totals
+        }
         self.work: dict[str, int] = wire.to_dict(loaded.work)  # What building it cost.
 
     # A city has tens of thousands of each of these, so they are converted on first use.

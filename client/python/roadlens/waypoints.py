@@ -13,12 +13,13 @@ from roadlens.transform import Transform, VectorLike, Xyz, as_vector
 from roadlens.v1 import lanes_pb2
 
 # CARLA's LaneType bits, in order.
-_LANE_TYPE_NAMES = (
+_NAMES = (
     "none driving stop shoulder biking sidewalk border restricted parking bidirectional median "
     "special1 special2 special3 roadworks tram rail entry exit offramp onramp"
 )
 _EVERY_LANE = 0xFFFFFFFF
-_LANE_TYPES = {name: 1 << bit for bit, name in enumerate(_LANE_TYPE_NAMES.split())}
+_LANE_TYPES = {name: 1 << bit for bit, name in enumerate(_NAMES.split())}
+LANE_TYPE_NAMES = {bit: name for name, bit in _LANE_TYPES.items()}
 _LANE_TYPES["any"] = _EVERY_LANE & ~_LANE_TYPES["none"]
 
 # A name such as "driving", CARLA's bit mask, or several of either.

@@ -46,7 +46,7 @@ def complain(message: str) -> None:
     print(f"roadlens: {printable(message)}", file=sys.stderr)
 
 
-def _parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="roadlens",
         description="Cameras for driving simulators, without a GPU.",
@@ -57,19 +57,18 @@ def _parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, formatter_class=parser.formatter_class)
-        if name in chosen:
+        if name in arguments[:1]:
             module = importlib.import_module(f"{__name__}.{name}")
             description, heading, examples = (module.__doc__ or "").partition("examples:")
             command.description, command.epilog = description, heading + examples
             command.set_defaults(run=module.run)
             module.describe(command)
-    return parser
+    return parser.parse_args(arguments)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        given = _parser(arguments[:1]).parse_args(arguments)
+        given = parse(sys.argv[1:] if arguments is None else arguments)
         status: int = given.run(given)
         sys.stdout.flush()
     except Error as error:

@@ -13,13 +13,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import grpc
-import numpy as np
 from PIL import Image
 
 from roadlens import credits, errors, programs
 from roadlens.camera import Camera, Output
-from roadlens.cli import shared
-from roadlens.client import Client
+from roadlens.cli import pictures, shared
 from roadlens.road_map import Map
 from roadlens.transform import Transform
 from roadlens.world import World
@@ -29,8 +27,6 @@ _VIEWS = 4
 _TAKES = 4  # Frames saved for each view, of which the one with the most traffic is kept.
 # The CityScapes colours of people, cars, trucks and buses.
 _TRAFFIC = {(220, 20, 60), (255, 0, 0), (0, 0, 142), (0, 0, 70), (0, 60, 100)}
-_GUTTER_PX = 4
-_PARKED = 0.35
 
 
 def _drive(flags: Sequence[str], ticks: int) -> None:
@@ -45,9 +41,7 @@ def _drive(flags: Sequence[str], ticks: int) -> None:
 
 def _look_around(world: World, town: Map, saved: Path) -> None:
     """Saves fixed views of the lane nearest to the map's middle, named as a drive's would be."""
-    middle = np.mean(town.bounds, axis=0)
-    lane = town.certified_waypoints(middle, ["any", "none"], check=False)
-    aim = lane.transform() if lane["found"][0] else Transform(*middle)
+    aim = pictures.middle_lane(town)
     formats = (None, "cityscapes_rgb8", "log_depth8")
     outputs = [Output(*each, compression="png") for each in zip(_OUTPUTS, formats, strict=True)]
     for view in range(_VIEWS):
@@ -70,70 +64,16 @@ def _choose_rows(saved: Path) -> list[Sequence[Path]]:
     return [max(rows[i : i + takes], key=_traffic_pixels) for i in range(0, len(rows), takes)]
 
 
-def _make_sheet(rows: Sequence[Sequence[Path]]) -> Image.Image:
-    with Image.open(rows[0][0]) as first:
-        across, down = first.width + _GUTTER_PX, first.height + _GUTTER_PX
-    size = (len(rows[0]) * across - _GUTTER_PX, len(rows) * down - _GUTTER_PX)
-    sheet = Image.new("RGB", size, "white")
-    for y, row in enumerate(rows):
-        for x, path in enumerate(row):
-            with Image.open(path) as image:
-                sheet.paste(image, (x * across, y * down))
-    return sheet
-
-
-def _record(
-    client: Client,
-    opendrive: Path,
-    out: Path,
-    *,
-    ticks: int,
-    seed: int,
-    weather: str,
-    package: str = "",
-) -> Path:
-    """Writes a few views of the drive to `out`, with any credits, and returns their sheet."""
-    town = client.load_map(opendrive)
-    world = client.create_world(town, seed=seed, parked_vehicle_density=_PARKED, package=package)
-    print(
-        f"{opendrive.name}: {len(town.junctions)} junctions, {len(town.signals)} signals, "
-        f"{len(town.repairs)} repairs",
-        flush=True,
-    )
-    sheet_path = out / f"{opendrive.stem}.png"
-    try:
-        with world, tempfile.TemporaryDirectory() as saved:
-            # This gives bad weather a one-line error, and the drive finds its town built.
-            world.update(0, 0, weather=weather)
-            out.mkdir(parents=True, exist_ok=True)
-            flags = {
-                "server": client.address,
-                "map": opendrive,
-                "out": saved,
-                "ticks": ticks,
-                "parked": _PARKED,
-            }
-            flags |= {
-                "save_every": math.ceil(ticks / (_VIEWS * _TAKES)),
-                "seed": seed,
-                "weather": weather,
-                "package": package,
-            }
-            if town.spawn_points:
-                _drive([f"--{name}={value}" for name, value in flags.items()], ticks)
-            else:
-                print("The map has no driving lane, so the camera stands still.")
-                _look_around(world, town, Path(saved))
-            rows = _choose_rows(Path(saved))
-            if (owed := Path(saved) / credits.FILE_NAME).exists():
-                credits.write_credits(out, owed.read_text("utf-8").rstrip("\n").split("\n"))
-            _make_sheet(rows).save(sheet_path, compress_level=3)
-            for view, row in enumerate(rows, 1):
-                for name, path in zip(_OUTPUTS, row, strict=True):
-                    shutil.copyfile(path, out / f"{opendrive.stem}_{view}_{name}.png")
-    except OSError as error:
-        raise errors.from_os(error, f"write to {str(out)!r}") from error
-    return sheet_path
+def _save(saved: Path, out: Path, stem: str) -> None:
+    """Keeps a few of the views in `saved`, each by itself and on a sheet, and their credits."""
+    rows = _choose_rows(saved)
+    if (owed := saved / credits.FILE_NAME).exists():
+        credits.write_credits(out, owed.read_text("utf-8").rstrip("\n").split("\n"))
+    for view, row in enumerate(rows, 1):
+        for name, path in zip(_OUTPUTS, row, strict=True):
+            shutil.copyfile(path, out / f"{stem}_{view}_{name}.png")
+    views = [Image.open(path).convert("RGB") for row in rows for path in row]
+    pictures.save(pictures.sheet(views, len(_OUTPUTS)), out / f"{stem}.png")
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
@@ -142,21 +82,34 @@ def describe(parser: argparse.ArgumentParser) -> None:
     option("--out", type=Path, default=Path("out"), help="the folder to write to (%(default)s)")
     option("--weather", default="ClearNoon", help="one of CARLA's presets (%(default)s)")
     option("--ticks", type=shared.positive, default=1200, help="the drive's length (%(default)s)")
-    option("--seed", type=shared.whole, default=1, help="decides town and traffic (%(default)s)")
-    option("--package", default="", metavar="TOWN", help="a town package of the server's manifest")
+    shared.add_town_options(parser)
     shared.add_server_options(parser)
 
 
 def run(given: argparse.Namespace) -> int:
-    with shared.open_client(given) as client:
-        sheet = _record(
-            client,
-            given.map,
-            given.out,
-            ticks=given.ticks,
-            seed=given.seed,
-            weather=given.weather,
-            package=given.package,
-        )
-    print(f"Wrote {sheet}")
+    settings = shared.town_settings(given)
+    with shared.open_client(given) as client, tempfile.TemporaryDirectory() as saved:
+        town = client.load_map(given.map)
+        with client.create_world(town, **settings) as world:
+            # This gives bad weather a one-line error, and the drive finds its town built.
+            world.update(0, 0, weather=given.weather)
+            given.out.mkdir(parents=True, exist_ok=True)
+            flags = {
+                "server": client.address,
+                **shared.credential_files(given),
+                "map": given.map,
+                "out": saved,
+                "ticks": given.ticks,
+                "save_every": math.ceil(given.ticks / (_VIEWS * _TAKES)),
+                "weather": given.weather,
+                "seed": given.seed,
+                "package": given.package,
+                "parked": settings["parked_vehicle_density"],
+            }
+            if town.spawn_points:
+                _drive([f"--{name}={value}" for name, value in flags.items()], given.ticks)
+            else:
+                print("The map has no driving lane, so the camera stands still.")
+                _look_around(world, town, Path(saved))
+        _save(Path(saved), given.out, given.map.stem)
     return 0

@@ -155,9 +155,7 @@ def _mark(image: Image.Image, frame: _Frame, town: Map, eye: Transform) -> None:
     _arrow(labels.draw, complex(*frame.project([eye])[0]), eye.yaw, size_px + 2, EYE_COLOUR)
 
 
-def draw(
-    world: World, town: Map, eye: Transform, span_m: float | None, out: Path
-) -> Image.Image:
+def draw(world: World, town: Map, eye: Transform, span_m: float | None, out: Path) -> Image.Image:
     """The whole town, or `span_m` of it around `eye`. Any credits that it owes go to `out`."""
     frame = _frame(town, eye, span_m)
     world.update(0, 0, weather=_CLEAR_AIR, reset=True)

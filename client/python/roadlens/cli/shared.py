@@ -13,6 +13,14 @@ from roadlens import asset_cache, errors
 from roadlens.client import Client, connect, launch
 from roadlens.programs import DEMO_TOWN
 
+MAP_HELP = "an OpenDRIVE file, or demo for the demo town"
+_CREDENTIAL_FILES = {
+    "tls_ca": "the authority of its certificate; any of these four turns TLS on",
+    "tls_cert": "this client's certificate",
+    "tls_key": "that certificate's key",
+    "token_file": "holds the token to present",
+}
+
 
 def whole(text: str) -> int:
     if not text.isdecimal():
@@ -38,9 +46,6 @@ def number(text: str) -> float:
 def map_path(text: str) -> Path:
     """An OpenDRIVE file. The word "demo" is the town that comes with the package."""
     return DEMO_TOWN if text == "demo" else Path(text)
-
-
-MAP_HELP = "an OpenDRIVE file, or demo for the demo town"
 
 
 def add_town_options(parser: argparse.ArgumentParser) -> None:
@@ -69,6 +74,8 @@ def add_server_options(parser: argparse.ArgumentParser) -> None:
     """Adds the options that `open_client` reads."""
     running = parser.add_argument_group("a running server").add_argument
     running("--server", metavar="HOST:PORT", help="use it, and launch no private server")
+    for name, meaning in _CREDENTIAL_FILES.items():
+        running(f"--{name.replace('_', '-')}", type=Path, metavar="FILE", help=meaning)
     private = parser.add_argument_group("the private server")
     private.add_argument("--threads", type=positive, metavar="N", help="to render on (every core)")
     private.add_argument("--assets", type=Path, metavar="MANIFEST", help="real assets to draw")
@@ -82,19 +89,34 @@ def refuse(given: argparse.Namespace, names: Sequence[str], why: str) -> None:
             raise errors.invalid(f"--{name.replace('_', '-')} {why}")
 
 
+def credential_files(given: argparse.Namespace) -> dict[str, Any]:
+    """Those that were given, by their names in `connect` and among roadlens-drive's flags."""
+    return {name: path for name in _CREDENTIAL_FILES if (path := getattr(given, name))}
+
+
 def open_client(given: argparse.Namespace, server_args: Sequence[str] = ()) -> Client:
     """Connects to `--server`, or else launches a private server, with `server_args` too."""
     if given.server is not None:
         refuse(given, ["threads", "assets"], "is for a private server; leave it or --server out")
-        return connect(given.server)
+        return connect(given.server, **credential_files(given))
+    refuse(given, list(_CREDENTIAL_FILES), "is for a running server; give --server too")
     assets = [f"--assets={given.assets}", f"--asset-cache={given.asset_cache}"]
     return launch(given.threads, [*(assets if given.assets else []), *server_args])
 
 
-def progress(what: str, total: int | None, unit: str, initial: int = 0, *, shown: bool = True) -> "tqdm[NoReturn]":
+def progress(
+    what: str, total: int | None, unit: str, initial: int = 0, *, shown: bool = True
+) -> "tqdm[NoReturn]":
     """A progress bar on standard error: use it in `with`, and call `update`.
 
     Where standard error is a log and not a terminal, it is redrawn only every ten seconds.
     """
     pause_s = 0.1 if sys.stderr.isatty() else 10
-    return tqdm(desc=what, total=total, unit=f" {unit}", initial=initial, mininterval=pause_s, disable=not shown)
+    return tqdm(
+        desc=what,
+        total=total,
+        unit=f" {unit}",
+        initial=initial,
+        mininterval=pause_s,
+        disable=not shown,
+    )

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from roadlens import errors, waypoints
+from roadlens import errors, transform, waypoints
 from roadlens.cli import points_file, shared
 from roadlens.road_map import Map
 from roadlens.waypoints import Waypoints
@@ -114,7 +114,7 @@ def _read(given: argparse.Namespace) -> tuple[NDArray[np.float64], points_file.T
 def _ask(town: Map, points: NDArray[np.float64], given: argparse.Namespace) -> Waypoints:
     mirrored = given.frame == "opendrive"
     if mirrored:
-        points = points * (1, -1, 1)
+        points = transform.mirror(points)
     if given.mode == "carla":
         hits = town.waypoints(points, given.lane_type)
     else:
