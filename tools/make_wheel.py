@@ -16,6 +16,9 @@ ROOT = Path(__file__).resolve().parent.parent
 REVIEWED = {
     "abseil": "Apache-2.0",
     "c-ares": "MIT",
+    "civetweb": "MIT",
+    "fmtlib": "MIT",
+    "glm": "MIT",
     "grpc": "Apache-2.0 AND BSD-3-Clause",
     "highway": "Apache-2.0",
     "jemalloc": "BSD-2-Clause",
@@ -23,14 +26,15 @@ REVIEWED = {
     "libjpeg-turbo": "IJG AND BSD-3-Clause AND Zlib",
     "libstb": "MIT",
     "meshoptimizer": "MIT",
+    "nlohmann-json3": "MIT",
     "onetbb": "Apache-2.0",
     "openssl": "Apache-2.0",
+    "prometheus-cpp": "MIT",
     "protobuf": "BSD-3-Clause",
     "pugixml": "MIT",
     "re2": "BSD-3-Clause",
+    "spdlog": "MIT",
     "tinygltf": "MIT",
-    "glm": "MIT",
-    "nlohmann-json3": "MIT",
 }
 # These are all headers, so they are compiled into the programs and are no library of the wheel's.
 _HEADER_PACKAGES = ["libglm-dev", "nlohmann-json3-dev"]
@@ -54,16 +58,16 @@ def _module(*arguments: str | Path) -> None:
 
 def write_licences(libraries: Iterable[str], folder: Path) -> None:
     """Saves the terms of each library, by the file name that auditwheel gave it, in `folder`."""
-    patterns = ["/*/" + re.sub(r"-[0-9a-f]{8}(?=\.so)", "", name) for name in libraries]
-    owners = {line.split(":")[0] for line in _output("dpkg-query", "-S", *patterns).splitlines()}
+    names = {re.sub(r"-[0-9a-f]{8}(?=\.so)", "", name) for name in libraries}
+    known = _output("dpkg-query", "-S", "/*lib/*-linux-gnu/lib*.so*").splitlines()
+    owner = {Path(line.split()[-1]).name: line.split(":")[0] for line in known}
+    owners = {owner[name] for name in names}
     fields = "-f=${Package} ${source:Package} ${source:Version}\n"
     listed = _output("dpkg-query", "-W", fields, *sorted(owners), *_HEADER_PACKAGES)
     rows = [line.split() for line in listed.splitlines()]
     sources = {source: (package, version) for package, source, version in rows}
     if unknown := sorted(sources.keys() - REVIEWED.keys()):
-        sys.exit(
-            f"tools/make_wheel.py: {', '.join(unknown)} is not in REVIEWED"
-        )
+        sys.exit(f"tools/make_wheel.py: {', '.join(unknown)} is not in REVIEWED")
     folder.mkdir(parents=True)
     notice = _NOTICE
     for source, (package, version) in sorted(sources.items()):

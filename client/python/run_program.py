@@ -12,4 +12,4 @@ assert package is not None and package.origin is not None
 program = Path(package.origin).with_name("bin") / Path(__file__).resolve().name
 # Python ignores this signal, and the program would inherit that.
 signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-os.execv(program, [program, *sys.argv[1:]])
+os.execv(program, [str(program), *sys.argv[1:]])

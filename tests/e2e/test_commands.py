@@ -136,7 +136,7 @@ def test_the_overhead_picture_puts_each_spawn_point_on_its_road(command, flat):
         assert pixel(point.x - 0.8 * ahead, point.y) != overhead.SPAWN_COLOUR
     # The road runs along y = 0, and is grey where the land is green.
     green = np.median(image[..., 1] - image[..., 2], axis=1)
-    assert green[470:530].max() < 10 < green[1400:].min()
+    assert 2 * green[470:530].max() < green[1400:].min()
 
 
 def test_check_counts_what_a_map_holds(command):

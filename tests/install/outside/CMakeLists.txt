@@ -6,7 +6,7 @@ find_package(roadlens 0.1 REQUIRED)
 
 # Simulators often load their sensors as plug-ins.
 add_library(plugin SHARED plugin.cc)
-target_link_libraries(plugin PRIVATE roadlens::client)
+target_link_libraries(plugin PUBLIC roadlens::client)
 
 add_executable(outside main.cc)
 target_link_libraries(outside PRIVATE plugin)

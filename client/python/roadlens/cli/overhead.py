@@ -74,14 +74,15 @@ def _frame(town: Map, eye: Transform, span_m: float | None) -> _Frame:
 
 
 class _Labels:
-    """Writes text on a picture, but never over earlier text or off its edge."""
+    """Writes text on a picture, but never over earlier text or off its edge. A pixel is x + yj."""
 
     def __init__(self, image: Image.Image) -> None:
         self.draw = ImageDraw.Draw(image)
         self._font = ImageFont.load_default(_FONT_PX)
         self._taken = np.zeros((image.height, image.width), bool)
 
-    def reserve(self, x: float, y: float, half_width: float, half_height: float) -> bool:
+    def reserve(self, at: complex, half_width: float, half_height: float) -> bool:
+        x, y = at.real, at.imag
         left, top = round(x - half_width), round(y - half_height)
         right, bottom = round(x + half_width), round(y + half_height)
         height, width = self._taken.shape
@@ -91,11 +92,12 @@ class _Labels:
         area[:] = True
         return True
 
-    def write(self, x: float, y: float, text: str) -> bool:
+    def write(self, at: complex, text: str) -> bool:
         """Centres the text on the point, if there is room."""
-        if not self.reserve(x, y, _FONT_PX * (0.3 * len(text) + 0.1), _FONT_PX / 2):
+        if not self.reserve(at, _FONT_PX * (0.3 * len(text) + 0.1), _FONT_PX / 2):
             return False
-        self.draw.text((x, y), text, "white", self._font, "mm", stroke_width=2, stroke_fill="black")
+        xy = (at.real, at.imag)
+        self.draw.text(xy, text, "white", self._font, "mm", stroke_width=2, stroke_fill="black")
         return True
 
 
@@ -110,7 +112,7 @@ def _scale(labels: _Labels, frame: _Frame) -> None:
             at = middle_px + (index * step_m - middle_m) * frame.px_per_m
             text = f"{name} = {index * step_m:.10g}"
             labels.draw.line((at, 0, at, 8) if axis == 0 else (0, at, 8, at), "white", 2)
-            labels.write(*((at, 18) if axis == 0 else (14 + 3.6 * len(text), at)), text)
+            labels.write(at + 18j if axis == 0 else 14 + 3.6 * len(text) + at * 1j, text)
 
 
 def _arrow(
@@ -127,7 +129,7 @@ def _number(labels: _Labels, index: int, at: complex, yaw: float, size_px: float
     text = str(index)
     reach = heading * (1.3 * size_px + 3 + _FONT_PX * max(0.5, 0.3 * len(text) * abs(heading.real)))
     for spot in (at + reach, at - reach):
-        if labels.write(spot.real, spot.imag, text):
+        if labels.write(spot, text):
             return
 
 
@@ -137,19 +139,20 @@ def _mark(image: Image.Image, frame: _Frame, town: Map, eye: Transform) -> None:
     pixels = frame.project(town.spawn_points)
     seen = np.flatnonzero(((pixels >= 0) & (pixels < frame.size_px)).all(axis=1))
     size_px = min(max(2 * frame.px_per_m, 7), 11)
-    if frame.px_per_m * _LANE_WIDTH_M < _FONT_PX:
+    crowded = frame.px_per_m * _LANE_WIDTH_M < _FONT_PX
+    if crowded:
         # Arrows in neighbouring lanes would overlap, so most points become dots.
         for x, y in np.unique(pixels[seen].round(), axis=0).tolist():
             labels.draw.rectangle((x - 1, y - 1, x, y), _UNNUMBERED_COLOUR)
         _, firsts = np.unique(pixels[seen] // _CROWDED_PITCH_PX, axis=0, return_index=True)
         seen = np.sort(seen[firsts])
-        seen = seen[np.array([labels.reserve(*pixels[index], 7, 7) for index in seen], bool)]
-    else:
-        for index in seen:
-            labels.reserve(*pixels[index], size_px * 0.6, size_px * 0.6)
-    arrows = [(index, complex(*pixels[index]), town.spawn_points[index].yaw) for index in seen]
-    for _, at, yaw in arrows:
-        _arrow(labels.draw, at, yaw, size_px, SPAWN_COLOUR)
+    arrows = []
+    for index in seen.tolist():
+        at, yaw = complex(*pixels[index]), town.spawn_points[index].yaw
+        room_px = size_px if crowded else size_px * 0.6
+        if labels.reserve(at, room_px, room_px) or not crowded:
+            _arrow(labels.draw, at, yaw, size_px, SPAWN_COLOUR)
+            arrows.append((index, at, yaw))
     for index, at, yaw in arrows:
         _number(labels, index, at, yaw, size_px)
     _arrow(labels.draw, complex(*frame.project([eye])[0]), eye.yaw, size_px + 2, EYE_COLOUR)
