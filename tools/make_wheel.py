@@ -12,11 +12,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 # The Debian source packages whose libraries the wheel may carry, and the terms that it uses them
-# under. None is copyleft. Read a package's copyright file before you add it.
+# under. No library's own code is copyleft. Read a package's copyright file before you add it.
 REVIEWED = {
     "abseil": "Apache-2.0",
     "c-ares": "MIT",
-    "civetweb": "MIT",
+    "civetweb": "MIT AND Zlib",
     "fmtlib": "MIT",
     "glm": "MIT",
     "grpc": "Apache-2.0 AND BSD-3-Clause",
@@ -34,12 +34,13 @@ REVIEWED = {
     "pugixml": "MIT",
     "re2": "BSD-3-Clause",
     "spdlog": "MIT",
-    "tinygltf": "MIT",
+    "tinygltf": "MIT AND BSL-1.0",
 }
 # These are all headers, so they are compiled into the programs and are no library of the wheel's.
 _HEADER_PACKAGES = ["libglm-dev", "nlohmann-json3-dev"]
 _NOTICE = """The programs in roadlens/bin and the libraries in roadlens.libs hold code from these
 Debian source packages. Each one's copyright notices and licence are in the file of its name.
+The source of each version is at https://snapshot.debian.org/package/.
 This software is based in part on the work of the Independent JPEG Group.
 
 """
