@@ -10,11 +10,14 @@ import sys
 from pathlib import Path
 
 import roadlens as rl
+from roadlens import cli
 
 package = Path(rl.__file__).parent
 assert (package / "py.typed").exists() and (package / "v1" / "world_pb2.pyi").exists()
 for module in pkgutil.iter_modules([str(package / "v1")]):
     importlib.import_module(f"roadlens.v1.{module.name}")
+for command in cli.COMMANDS:
+    importlib.import_module(f"roadlens.cli.{command}")
 
 with rl.launch() as client:
     town = client.load_map(rl.DEMO_TOWN)

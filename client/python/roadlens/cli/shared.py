@@ -15,11 +15,12 @@ from roadlens.programs import DEMO_TOWN
 
 MAP_HELP = "an OpenDRIVE file, or demo for the demo town"
 _CREDENTIAL_FILES = {
-    "tls_ca": "the authority of its certificate; any of these four turns TLS on",
+    "tls_ca": "the authority of its certificate; any of these turns TLS on",
     "tls_cert": "this client's certificate",
     "tls_key": "that certificate's key",
     "token_file": "holds the token to present",
 }
+_CREDENTIALS = [*_CREDENTIAL_FILES, "tls_server_name"]
 
 
 def whole(text: str) -> int:
@@ -76,6 +77,7 @@ def add_server_options(parser: argparse.ArgumentParser) -> None:
     running("--server", metavar="HOST:PORT", help="use it, and launch no private server")
     for name, meaning in _CREDENTIAL_FILES.items():
         running(f"--{name.replace('_', '-')}", type=Path, metavar="FILE", help=meaning)
+    running("--tls-server-name", metavar="NAME", help="the name on its certificate (the host)")
     private = parser.add_argument_group("the private server")
     private.add_argument("--threads", type=positive, metavar="N", help="to render on (every core)")
     private.add_argument("--assets", type=Path, metavar="MANIFEST", help="real assets to draw")
@@ -91,7 +93,7 @@ def refuse(given: argparse.Namespace, names: Sequence[str], why: str) -> None:
 
 def credential_files(given: argparse.Namespace) -> dict[str, Any]:
     """Those that were given, by their names in `connect` and among roadlens-drive's flags."""
-    return {name: path for name in _CREDENTIAL_FILES if (path := getattr(given, name))}
+    return {name: value for name in _CREDENTIALS if (value := getattr(given, name))}
 
 
 def open_client(given: argparse.Namespace, server_args: Sequence[str] = ()) -> Client:
@@ -99,7 +101,7 @@ def open_client(given: argparse.Namespace, server_args: Sequence[str] = ()) -> C
     if given.server is not None:
         refuse(given, ["threads", "assets"], "is for a private server; leave it or --server out")
         return connect(given.server, **credential_files(given))
-    refuse(given, list(_CREDENTIAL_FILES), "is for a running server; give --server too")
+    refuse(given, _CREDENTIALS, "is for a running server; give --server too")
     assets = [f"--assets={given.assets}", f"--asset-cache={given.asset_cache}"]
     return launch(given.threads, [*(assets if given.assets else []), *server_args])
 
