@@ -1,1 +1,1 @@
-roadlens_tests(server roadlens_core)
+roadlens_tests(server roadlens_server)
