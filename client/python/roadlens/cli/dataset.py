@@ -19,6 +19,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from roadlens import errors
 from roadlens.cli import shared
 from roadlens.client import launch
 from roadlens.dataset import files, folder, generate, plan, records, space
@@ -101,6 +102,11 @@ def _sha256(path: Path) -> str:
 
 
 def _plan(given: argparse.Namespace) -> plan.Plan:
+    if given.package and given.server is None:
+        # The server would draw a procedural town in its place, under the package's name.
+        bindings = files.read_json(given.assets).get("bindings") if given.assets else None
+        if not isinstance(bindings, dict) or f"town.{given.package}" not in bindings:
+            raise errors.invalid(f"--package needs --assets that bind town.{given.package}")
     drive = plan.Drive(
         samples=given.samples,
         interval_s=given.interval,
@@ -117,6 +123,9 @@ def _plan(given: argparse.Namespace) -> plan.Plan:
 def _record(given: argparse.Namespace, wanted: plan.Plan, todo: dict[plan.Episode, int]) -> None:
     total, done = len(todo) * given.samples, sum(todo.values())
     with ExitStack() as stack:
+        # As a container's first process, it would otherwise ignore the request to stop.
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        stack.callback(signal.signal, signal.SIGTERM, usual)
         client = stack.enter_context(shared.open_client(given))
         trials = generate.rehearse(client, wanted, next(iter(todo or wanted.episodes())))
         each = space.estimate(wanted.rig, trials)
@@ -145,8 +154,6 @@ def _record(given: argparse.Namespace, wanted: plan.Plan, todo: dict[plan.Episod
 
 
 def run(given: argparse.Namespace) -> int:
-    # As a container's first process, it would otherwise ignore the request to stop.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     wanted = _plan(given)
     index, shards = given.shard
     episodes = wanted.episodes()

@@ -9,7 +9,6 @@ from roadlens.dataset import files, journal
 from roadlens.dataset.files import Json
 from roadlens.labels import Tag
 
-FILE_NAME = "annotations.json"
 # Listed even if none is seen, so that datasets agree on their classes.
 _THINGS = {Tag.TRAFFIC_LIGHT, Tag.TRAFFIC_SIGN, *map(Tag, range(Tag.PEDESTRIAN, Tag.STATIC))}
 _EXTRAS = ("occlusion", "truncation", "fog_transmittance", "signal")
@@ -55,7 +54,10 @@ def write(folder: Path, root: Path, episodes: Iterable[Path], calibration: Json)
     """Writes the episodes' annotations in `folder`. File names in them start from `root`."""
     tags = set(_THINGS)
     annotations = 0
-    with files.replacing(folder / FILE_NAME) as file, tempfile.TemporaryFile(dir=folder) as images:
+    with (
+        files.replacing(folder / journal.ANNOTATIONS) as file,
+        tempfile.TemporaryFile(dir=folder) as images,
+    ):
         file.write(b'{"info":{"description":"roadlens dataset"},"licenses":[],"annotations":[')
         for number, (image, boxes) in enumerate(_views(root, episodes, calibration["cameras"]), 1):
             image = {"id": number} | image

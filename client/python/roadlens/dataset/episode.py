@@ -37,7 +37,8 @@ class EpisodeWriter:
             self.found = journal.progress(self.folder)
             self._credits = folder.read_credits(self.folder)
             with files.blaming("write to", self.folder):
-                if self.found.size != self._journal.tell():
+                cut = self.found.size != self._journal.tell()
+                if cut or not journal.is_closed_at(self.folder, self.found.samples):
                     folder.reopen(root, self.folder)
                     self._journal.truncate(self.found.size)
         except BaseException:
@@ -50,8 +51,6 @@ class EpisodeWriter:
         while self._pending and (len(self._pending) >= _IN_FLIGHT or self._pending[0].done()):
             self._pending[0].result()
             self._pending.popleft()
-        if self._next_index == self.found.samples:
-            folder.reopen(self._root, self.folder)
         earlier = self._pending[-1] if self._pending else None
         job = self._pool.submit(self._save, rig, shots, self._next_index, vehicle_id, earlier)
         self._pending.append(job)
@@ -88,7 +87,7 @@ class EpisodeWriter:
         self._pool.shutdown()
         for job in self._pending:
             job.result()
-        if journal.is_finished(self.folder) and (self.folder / coco.FILE_NAME).exists():
+        if journal.is_finished(self.folder):
             return
         with files.blaming("write", self.folder / journal.SAMPLES):
             os.fsync(self._journal.fileno())

@@ -130,7 +130,7 @@ def begin(root: Path, description: Json, calibration: Json, *, resume: bool) -> 
 def reopen(root: Path, episode: Path) -> None:
     """Takes back the files which say that the episode, and so the dataset, is finished."""
     with _locked(root):
-        (root / coco.FILE_NAME).unlink(missing_ok=True)
+        (root / journal.ANNOTATIONS).unlink(missing_ok=True)
         (episode / journal.SUMMARY).unlink(missing_ok=True)
 
 
@@ -157,7 +157,7 @@ def finish(root: Path) -> int:
             jobs = []
             if not (root / preview.FILE_NAME).exists():
                 jobs.append(pool.submit(preview.write, root, episodes))
-            if not (root / coco.FILE_NAME).exists():
+            if not (root / journal.ANNOTATIONS).exists():
                 calibration = files.read_json(root / CALIBRATION)
                 jobs.append(pool.submit(coco.write, root, root, episodes, calibration))
         for job in jobs:

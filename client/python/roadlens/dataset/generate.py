@@ -11,7 +11,7 @@ from pathlib import Path
 
 from roadlens import errors
 from roadlens.client import Client
-from roadlens.dataset import coco, files, folder, journal, records, traffic
+from roadlens.dataset import files, folder, journal, records, traffic
 from roadlens.dataset.episode import Busy, EpisodeWriter
 from roadlens.dataset.files import Json
 from roadlens.dataset.plan import Episode, MapFile, Plan
@@ -30,8 +30,7 @@ def unfinished(root: Path, plan: Plan, episodes: Sequence[Episode]) -> dict[Epis
     for episode in episodes:
         path = folder.episode_folder(root, episode.to_json())
         samples = journal.progress(path).samples
-        closed = journal.is_finished(path) and (path / coco.FILE_NAME).exists()
-        if samples < plan.drive.samples or not closed:
+        if samples < plan.drive.samples or not journal.is_closed_at(path, samples):
             found[episode] = samples
     return found
 

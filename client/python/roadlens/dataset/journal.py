@@ -6,14 +6,17 @@ episode is finished once episode.json is there.
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from roadlens import errors
 from roadlens.dataset import files
 from roadlens.dataset.files import Json
 
 SAMPLES = "samples.jsonl"
 SUMMARY = "episode.json"
+ANNOTATIONS = "annotations.json"
 
 
 def _lines(episode: Path) -> Iterator[bytes]:
@@ -66,3 +69,11 @@ def progress(episode: Path) -> Progress:
 
 def is_finished(episode: Path) -> bool:
     return (episode / SUMMARY).exists()
+
+
+def is_closed_at(episode: Path, samples: int) -> bool:
+    """Whether it was finished with that many samples, and still has the files that say so."""
+    with suppress(errors.Error):
+        summary = files.read_json(episode / SUMMARY)
+        return summary.get("samples") == samples and (episode / ANNOTATIONS).exists()
+    return False

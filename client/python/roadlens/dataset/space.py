@@ -9,6 +9,7 @@ from roadlens.dataset import files, records
 from roadlens.dataset.rig import Rig
 
 _BLOCK_BYTES = 4096
+_FLOW_PIXEL_BYTES = 6  # Of its 8, what compression leaves in a moving view.
 _RECORD_COPIES = 3  # In samples.jsonl, and in the episode's and the dataset's COCO files.
 
 
@@ -19,6 +20,9 @@ def estimate(rig: Rig, trials: Sequence[records.Shots]) -> int:
         record, saved = records.sample(rig, shots, 0)
         total += sum(math.ceil(len(data) / _BLOCK_BYTES) * _BLOCK_BYTES for data in saved.values())
         total += _RECORD_COPIES * len(files.one_line(record))
+        for shot in shots.values():
+            if shot.flow_valid is not None and not shot.flow_valid.any():  # As on a first tick.
+                total += _FLOW_PIXEL_BYTES * shot.flow_valid.size
     return total // len(trials)
 
 
