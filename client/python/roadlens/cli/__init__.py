@@ -23,6 +23,8 @@ COMMANDS = {
     "check": "say what a map holds, and what was repaired",
     "waypoint": "find the lane of each point in a CSV file",
     "dataset": "drive a camera rig through traffic, and save a labelled dataset",
+    "sumo": "record a dataset in SUMO's traffic",
+    "carla": "record a dataset of a running CARLA world",
     "assets": "fetch, verify or credit real assets",
 }
 _EXAMPLES = """examples:

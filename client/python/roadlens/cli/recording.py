@@ -1,0 +1,110 @@
+"""What the commands that record another simulator have in common."""
+
+import argparse
+import itertools
+import signal
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from roadlens import dataset, errors
+from roadlens.cli import complain, shared
+from roadlens.client import Client
+from roadlens.road_map import Map
+from roadlens.tick import Tick
+from roadlens.world import World
+
+_MOST_NAMED = 20
+_MOST_WARNINGS = 10
+
+
+def seconds(text: str) -> float:
+    if (value := shared.number(text)) < 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is below 0")
+    return value
+
+
+def above_zero(text: str) -> float:
+    if (value := shared.number(text)) <= 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not above 0")
+    return value
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    option = parser.add_argument
+    option("--out", type=Path, required=True, metavar="DIR", help="a new folder for the dataset")
+    option("--rig", type=Path, metavar="FILE", help="the cameras (one forward, of 800x600)")
+    option(
+        "--interval", type=seconds, default=0, metavar="SECONDS", help="between samples (a tick)"
+    )
+    option("--seed", type=shared.whole, default=1, help="decides all that is random (%(default)s)")
+    option("--package", default="", metavar="TOWN", help="a town package of the server's manifest")
+
+
+def prepare(given: argparse.Namespace) -> dataset.Rig:
+    """Refuses a bad rig or folder before a simulator is touched."""
+    # A request to stop then finishes the dataset, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    dataset.require_empty(given.out)
+    rig = dataset.read_rig(given.rig)
+    if given.follow is not None and not rig.needs_vehicle:
+        raise errors.invalid("--follow has no use, since all of the rig's cameras are fixed")
+    return rig
+
+
+def create_world(client: Client, town: Map, given: argparse.Namespace) -> World:
+    return client.create_world(town, seed=given.seed, package=given.package)
+
+
+def report(what: str, names: Sequence[str]) -> None:
+    if names:
+        more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+        complain(f"{what}: {', '.join(names[:_MOST_NAMED])}{more}")
+
+
+def record(
+    given: argparse.Namespace,
+    recorder: dataset.Recorder,
+    rig: dataset.Rig,
+    world: World,
+    ticks: Iterable[Tick],
+    vehicle_id: int | None,
+) -> int:
+    """Renders and saves up to `--ticks` of the ticks, and returns how many there were."""
+    count = 0
+    warnings: dict[str, str] = {}  # The first of each actor's, since they repeat with every tick.
+    failures: list[errors.Error] = []
+
+    # So that the tick that is being rendered when the simulator fails is saved too.
+    def until_failure() -> Iterator[Tick]:
+        try:
+            yield from itertools.islice(ticks, given.ticks)
+        except errors.Error as error:
+            failures.append(error)
+
+    try:
+        with (
+            recorder,
+            world.stream(rig.cameras(vehicle_id, given.interval), rig.outputs()) as stream,
+            shared.progress("Recording", given.ticks, "ticks") as bar,
+        ):
+            for result in stream.run(until_failure()):
+                recorder.add(result, vehicle_id)
+                for warning in result.acknowledgement.warnings:
+                    warnings.setdefault(" ".join(warning.split()[:3]), warning)
+                count += 1
+                bar.update()
+    finally:
+        for warning in itertools.islice(warnings.values(), _MOST_WARNINGS):
+            complain(warning)
+        if recorder.samples:
+            print(f"Wrote {recorder.samples:,} samples to {given.out}")
+    if failures:
+        raise failures[0]
+    return count
+
+
+def settings(given: argparse.Namespace, command: str, names: Sequence[str]) -> dict[str, Any]:
+    """The options that decided a recording, for its dataset.json."""
+    names = ["ticks", "interval", "seed", "package", *names]
+    return {"command": command} | {name: getattr(given, name) for name in names}

@@ -1,0 +1,158 @@
+"""Runs SUMO's traffic, and saves a labelled dataset of what a camera rig sees in it.
+
+Give a map for random traffic, a .sumocfg for your own, or both if its network was made from the
+map. Without a map, one is made from the network.
+
+examples:
+  roadlens sumo demo --out data
+  roadlens sumo Town10HD.xodr --vehicles 80 --people 100 --weather WetSunset --out data
+  roadlens sumo --config city.sumocfg --follow veh12 --rig rig.toml --out data
+  roadlens sumo city.xodr --config city.sumocfg --sumo-options="--step-length 0.1" --out data
+"""
+
+import argparse
+import json
+import math
+import shlex
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from roadlens import dataset, errors, sumo
+from roadlens.cli import complain, recording, shared
+from roadlens.road_map import Map
+
+_STEP_S = 0.1
+_GOOD_FIT = 0.9
+_RANDOM_ONLY = ("vehicles", "people", "step", "save_scenario")
+_CONFIG_ONLY = ("offset",)
+
+
+def _words(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{text!r}: {error}") from None
+
+
+def describe(parser: argparse.ArgumentParser) -> None:
+    option = parser.add_argument
+    option("map", nargs="?", type=shared.map_path, metavar="MAP", help=shared.MAP_HELP)
+    recording.add_options(parser)
+    option("--ticks", type=shared.positive, default=200, metavar="N", help="at most (%(default)s)")
+    option("--weather", default="ClearNoon", help="one of CARLA's presets (%(default)s)")
+    option("--follow", metavar="ID", help="the vehicle that carries the rig (the first car)")
+    option("--start", type=recording.seconds, default=0, metavar="SECONDS", help="on SUMO's clock")
+    option(
+        "--radius",
+        type=recording.above_zero,
+        metavar="METRES",
+        help="leave out traffic further from that vehicle (none)",
+    )
+    option("--sumo-options", type=_words, default=[], metavar="TEXT", help="more of SUMO's own")
+
+    option = parser.add_argument_group("random traffic").add_argument
+    option(
+        "--vehicles", type=shared.whole, metavar="N", help="besides the rig's (by the map's size)"
+    )
+    option("--people", type=shared.whole, metavar="N", help="on foot (by the map's size)")
+    option("--step", type=recording.above_zero, metavar="SECONDS", help=f"of a tick ({_STEP_S})")
+    option("--save-scenario", type=Path, metavar="DIR", help="keep SUMO's files there")
+
+    option = parser.add_argument_group("your own traffic").add_argument
+    option("--config", type=Path, metavar="FILE", help="a .sumocfg")
+    option(
+        "--offset",
+        type=shared.number,
+        nargs=2,
+        metavar=("X", "Y"),
+        help="SUMO's coordinates less the map's (found from the network)",
+    )
+    shared.add_server_options(parser)
+
+
+def _check(given: argparse.Namespace, rig: dataset.Rig) -> None:
+    if given.map is None and given.config is None:
+        raise errors.invalid("give a MAP, --config FILE, or both")
+    if given.map is not None and given.map.suffix == ".sumocfg":
+        raise errors.invalid(f"{str(given.map)!r} is not a map; put --config before it")
+    for name in _CONFIG_ONLY if given.config is None else _RANDOM_ONLY:
+        if getattr(given, name) is not None:
+            why = (
+                "needs --config" if given.config is None else "is for random traffic, not --config"
+            )
+            raise errors.invalid(f"--{name.replace('_', '-')} {why}")
+    if given.radius is not None and not rig.needs_vehicle:
+        raise errors.invalid("--radius has no use, since all of the rig's cameras are fixed")
+
+
+def _write_scenario(given: argparse.Namespace, town: Map, folder: str | Path) -> Path:
+    step_s = given.step or _STEP_S
+    return sumo.write_scenario(
+        town,
+        given.map,
+        folder,
+        duration_s=math.ceil(given.start + (given.ticks + 1) * step_s),
+        step_s=step_s,
+        vehicles=given.vehicles,
+        people=given.people,
+        seed=given.seed,
+    )
+
+
+def _report_matching(simulation: sumo.Simulation) -> None:
+    if simulation.fit < _GOOD_FIT:
+        complain(f"{1 - simulation.fit:.0%} of SUMO's lanes miss the map's by more than 1 m")
+    recording.report("lights that match none of SUMO's stay dark", simulation.unmatched_lights)
+    recording.report("SUMO's lights that the map does not show", simulation.unseen_lights)
+
+
+def _write_ids(simulation: sumo.Simulation, folder: Path) -> None:
+    ids = {"vehicles": simulation.vehicle_ids, "people": simulation.person_ids}
+    (folder / "sumo_ids.json").write_text(json.dumps(ids, indent=1) + "\n")
+
+
+def run(given: argparse.Namespace) -> int:
+    rig = recording.prepare(given)
+    _check(given, rig)
+    with ExitStack() as stack:
+        client = stack.enter_context(shared.open_client(given))
+        town = client.load_map(given.map or sumo.export_map(given.config))
+        config, follow = given.config, given.follow
+        if config is None:
+            folder = given.save_scenario or stack.enter_context(tempfile.TemporaryDirectory())
+            config = _write_scenario(given, town, folder)
+        simulation = sumo.Simulation(town, config, given.sumo_options, offset=given.offset)
+        stack.enter_context(simulation)
+        _report_matching(simulation)
+        simulation.skip_to(given.start)
+        vehicle_id = None
+        if rig.needs_vehicle:
+            follow = simulation.wait_for(follow)
+            vehicle_id = simulation.actor_id(follow)
+        options = ["weather", "start", "radius", "sumo_options", "vehicles", "people", "offset"]
+        settings = recording.settings(given, "sumo", options)
+        step_s = simulation.sumo.simulation.getDeltaT()
+        settings |= {"step": step_s, "follow": follow, "config": given.config and config.name}
+        recorder = dataset.Recorder(
+            given.out,
+            rig,
+            town,
+            map_name=(given.map or config).stem,
+            settings=settings,
+            expected_samples=math.ceil(given.ticks * step_s / max(given.interval, step_s)),
+        )
+        world = stack.enter_context(recording.create_world(client, town, given))
+        radius_m = given.radius or math.inf
+        ticks = simulation.ticks(None, given.weather, follow=follow, radius_m=radius_m)
+        try:
+            count = recording.record(given, recorder, rig, world, ticks, vehicle_id)
+        finally:
+            if recorder.samples:
+                _write_ids(simulation, given.out)
+    if count < given.ticks:
+        ending = "The simulation ended" if follow is None else f"The drive of {follow!r} ended"
+        if count == 0:
+            raise errors.invalid(f"{ending} before the first tick")
+        print(f"{ending} after {count:,} ticks")
+    return 0

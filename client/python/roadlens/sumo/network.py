@@ -1,0 +1,66 @@
+"""From a map to a SUMO network, and back."""
+
+import os
+import tempfile
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from roadlens import errors, opendrive
+from roadlens.road_map import Map
+from roadlens.sumo import fitting, importable, programs
+
+_IMPORT = (
+    "--offset.disable-normalization",
+    "--output.original-names",
+    "--opendrive.internal-shapes",
+    "--opendrive.curve-resolution=1",
+    # SUMO lays lanes side by side, so each one left out would shift all that lie beyond it.
+    "--opendrive.import-all-lanes",
+    "--no-turnarounds",
+    "--crossings.guess",
+    "--walkingareas",
+)
+
+
+def write_xml(root: Element, path: Path) -> None:
+    ElementTree.indent(root)
+    path.write_bytes(opendrive.serialize(root) + b"\n")
+
+
+def import_map(town: Map, data: bytes) -> Element:
+    """A SUMO network for the OpenDRIVE file `data`, which `town` was loaded from."""
+    root = importable.rewrite(town, data)
+    arguments = [*_IMPORT, "--opendrive-files=map.xodr", "--type-files=types.xml", "-o", "net.xml"]
+    arguments.append(f"--lefthand={importable.keeps_left(root)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "map.xodr").write_bytes(opendrive.serialize(root))
+        write_xml(importable.lane_types(), folder / "types.xml")
+        programs.run("netconvert", arguments, "import the map", folder)
+        net = ElementTree.parse(folder / "net.xml").getroot()
+    for origin in net.iterfind(".//param[@key='origId']") if importable.keeps_left(root) else ():
+        road_id, _, lane_id = origin.attrib["value"].rpartition("_")
+        origin.set("value", f"{road_id}_{-int(lane_id)}")
+    fitting.fit_to_map(town, net)
+    return net
+
+
+def export_map(config: str | os.PathLike[str]) -> bytes:
+    """An OpenDRIVE map of the network of a `.sumocfg`, for `Client.load_map`."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        # SUMO knows its options' many spellings, and where their paths start from.
+        saving = ["-c", str(Path(config).absolute()), "--save-configuration=saved.xml"]
+        programs.run("sumo", saving, f"read {os.fspath(config)!r}", folder)
+        net = ElementTree.parse(folder / "saved.xml").find("*/net-file")
+        if net is None:
+            raise errors.invalid(f"{os.fspath(config)!r} names no net-file")
+        arguments = ["--sumo-net-file", net.attrib["value"], "--opendrive-output=map.xodr"]
+        arguments += ["--offset.disable-normalization", "--opendrive-output.lefthand-left"]
+        programs.run("netconvert", arguments, "export the network", folder)
+        root = opendrive.parse((folder / "map.xodr").read_bytes())
+    opendrive.take_offset(root)  # The map stays in the network's coordinates.
+    for header in root.iterfind("header"):
+        header.attrib.pop("date", None)  # One network, one map id.
+    return opendrive.serialize(root)
