@@ -158,6 +158,7 @@ absl::StatusOr<CommandLine> ReadCommandLine(int argc, char** argv) {
         "--preload is repeated; give it once, with commas between the paths");
   }
   RETURN_IF_ERROR(PinSimdTarget(absl::GetFlag(FLAGS_simd)));
+  RETURN_IF_ERROR(MatchLibmToSimdTarget(argv));
   return CommandLine{
       .server = {.listen = absl::GetFlag(FLAGS_listen),
                  .health_listen = absl::GetFlag(FLAGS_health_listen),

@@ -11,6 +11,7 @@
 
 #include "absl/strings/match.h"
 #include "server/backend.h"
+#include "server/errors.h"
 #include "server/fingerprint.h"
 #include "server/metrics.h"
 #include "server/simd.h"
@@ -72,6 +73,10 @@ MetricsPort::~MetricsPort() = default;
 
 absl::StatusOr<std::unique_ptr<MetricsPort>> MetricsPort::Open(
     const Address& address, const Backend& backend, int threads) {
+  if (address.host.starts_with('[')) {
+    // Debian builds prometheus-cpp's HTTP server without IPv6.
+    return BadField("--metrics_listen", address.ToString(), "an IPv4 address");
+  }
   std::unique_ptr<MetricsPort> port(new MetricsPort);
   try {
     port->exposer_ =

@@ -1,7 +1,14 @@
 #include "server/simd.h"
 
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "server/errors.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -37,6 +44,22 @@ absl::Status PinSimdTarget(const std::string& name) {
     choices += ", " + absl::AsciiStrToLower(hwy::TargetName(target));
   }
   return BadField("--simd", Quoted(name), choices);
+}
+
+absl::Status MatchLibmToSimdTarget(char** argv) {
+  constexpr char kVariable[] = "GLIBC_TUNABLES";
+  constexpr char kWithoutFma[] = "glibc.cpu.hwcaps=-FMA,-FMA4";
+  const absl::string_view given =
+      absl::NullSafeStringView(std::getenv(kVariable));
+  if (!HWY_ARCH_X86 || SimdTargetName() == "avx2" ||
+      absl::EndsWith(given, kWithoutFma)) {
+    return absl::OkStatus();
+  }
+  setenv(kVariable,
+         absl::StrCat(given, given.empty() ? "" : ":", kWithoutFma).c_str(), 1);
+  std::error_code ignored;  // execv then fails.
+  execv(std::filesystem::read_symlink("/proc/self/exe", ignored).c_str(), argv);
+  return absl::ErrnoToStatus(errno, "cannot start again for --simd");
 }
 
 }  // namespace roadlens::server

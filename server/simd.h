@@ -15,6 +15,11 @@ std::string SimdTargetName();
 // this processor lacks the target.
 absl::Status PinSimdTarget(const std::string& name);
 
+// glibc has its own choice of code for sin, exp and the like, and its results
+// differ with fused multiply-add. For a target without that, this starts the
+// program again with `argv`, and with glibc told to do without as well.
+absl::Status MatchLibmToSimdTarget(char** argv);
+
 }  // namespace roadlens::server
 
 #endif  // ROADLENS_SERVER_SIMD_H_

@@ -2,12 +2,14 @@
 
 import hashlib
 import os
+import platform
 import queue
 import re
 import socket
 from pathlib import Path
 
 import grpc
+import numpy as np
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
@@ -251,6 +253,18 @@ def test_a_pinned_simd_target_stays_in_use():
         assert f'simd="{slowest}"' in server.metrics_text()
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="sse4 is a target of x86")
+def test_a_pinned_target_gives_the_same_numbers_on_an_older_processor():
+    older = {**os.environ, "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX,-AVX2,-FMA,-FMA4"}
+    curve = opendrive(road().replace("<line/>", '<arc curvature="0.03"/>'))
+    points = np.random.default_rng(1).uniform(-60, 60, (20000, 3))
+    answers = []
+    for environment in (None, older):
+        with Served("--simd=sse4", env=environment) as server, rl.connect(server.address) as client:
+            answers.append(client.load_map(curve).certified_waypoints(points)["x"].tobytes())
+    assert answers[0] == answers[1]
+
+
 def test_help_lists_our_flags_and_no_others():
     ended = run("--help")
     listed = set(re.findall(r"^  --(\w+)", ended.stdout, re.MULTILINE))
@@ -274,6 +288,7 @@ def test_version_is_the_projects():
         (["--log_level=loud"], "--log_level"),
         (["--drain_s=nan"], "--drain_s"),
         (["--health_listen=9000"], "--health_listen"),
+        (["--metrics_listen=[::1]:0"], "expected an IPv4 address"),
         (["--preload=README.md"], "--preload README.md: "),
         (["--preload=server"], "no .xodr file"),
         (["--preload=a.xodr", "--preload=b.xodr"], "--preload is repeated"),
