@@ -10,12 +10,13 @@ import time
 from types import SimpleNamespace
 
 import pytest
+import yaml
 
 import roadlens as rl
 from roadlens import cli, dataset
 from roadlens.dataset.episode import EpisodeWriter
 from tests.dataset.runs import COMMAND, RIG, SAMPLES, SETTINGS, contents, episodes, stamps
-from tests.e2e.scenes import opendrive, road
+from tests.e2e.scenes import ROOT, opendrive, road
 
 
 @pytest.fixture
@@ -259,3 +260,17 @@ def test_every_interval_gives_each_sample_once_and_on_time(record, out, tmp_path
     assert [each - times_s[0] for each in times_s] == pytest.approx(
         [index * interval_s for index in range(4)]
     )
+
+
+def test_the_indexed_jobs_last_pod_records_its_share(out, tmp_path):
+    rig, _, job = yaml.safe_load_all((ROOT / "deploy/kubernetes/dataset-job.yaml").read_text())
+    pods = job["spec"]["completions"]
+    (container,) = job["spec"]["template"]["spec"]["containers"]
+    (tmp_path / "rig.toml").write_text(rig["data"]["rig.toml"])
+    arguments = [
+        each.replace("$(SHARD)", str(pods - 1)).replace("=/rig", f"={tmp_path}")
+        for each in container["args"]
+    ]
+    assert f"--shard={pods - 1}/{pods}" in arguments
+    assert cli.main([*arguments, f"--out={out}", "--seeds=1-3", "--samples=1"]) == 0
+    assert [path.name for path in episodes(out)] == ["00007_demo_town_seed3_WetSunset"]

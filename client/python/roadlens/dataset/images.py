@@ -96,12 +96,8 @@ def encode(shot: Shot, output: str) -> bytes:
 
 
 def load(path: Path, output: str) -> NDArray[Any]:
-    pixels: NDArray[Any]
     if path.suffix == ".gz":
-        pixels = np.load(io.BytesIO(isal_zlib.decompress(path.read_bytes(), _GZIP)))
-        return pixels
+        return np.asarray(np.load(io.BytesIO(isal_zlib.decompress(path.read_bytes(), _GZIP))))
     with Image.open(path) as image:
         pixels = np.array(image)
-    if output == "instance":
-        pixels = pixels.view("<u4")[..., 0]
-    return pixels
+    return np.asarray(pixels.view("<u4")[..., 0]) if output == "instance" else pixels
