@@ -2,7 +2,10 @@
 
 import argparse
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 from python_bench import MOUNT, SHARED_TOWN, traffic
 
@@ -17,20 +20,17 @@ RIGS = [  # Width, height, quality, outputs.
     (1920, 1080, "standard", ["rgb"]),
 ]
 COPIES = 4
-WORLDS = 500
-
-
-def process_field(client: rl.Client, number: int) -> int:
-    """A field of the server's /proc/PID/stat, numbered as in proc(5)."""
-    return int(Path(f"/proc/{client.server_pid}/stat").read_text().split()[number - 1])
+WORLDS = 200
 
 
 def cpu_s(client: rl.Client) -> float:
-    return (process_field(client, 14) + process_field(client, 15)) / os.sysconf("SC_CLK_TCK")
+    user, system = Path(f"/proc/{client.server_pid}/stat").read_text().split()[13:15]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def resident_mib(client: rl.Client) -> float:
-    return process_field(client, 24) * os.sysconf("SC_PAGE_SIZE") / 2**20
+def memory_mib(client: rl.Client, field: str) -> float:
+    status = Path(f"/proc/{client.server_pid}/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) / 1024
 
 
 def camera(width: int, height: int, quality: str) -> dict[str, rl.Camera]:
@@ -54,44 +54,59 @@ def speed(path: Path, options: argparse.Namespace) -> None:
             print(f"  {name:52} {rate:8.1f} frames a core-second", flush=True)
 
 
-def memory(path: Path, options: argparse.Namespace) -> None:
-    """Each figure is the growth of the resident set, over several of a thing."""
+def drive(world: rl.World, rig: dict[str, rl.Camera], ticks: list[rl.Tick]) -> None:
+    with world.stream(rig) as stream:
+        for tick in ticks:
+            stream.step(tick)
+
+
+def report_mib(name: str, mib: float) -> None:
+    print(f"  {name:52} {mib:8.2f} MiB", flush=True)
+
+
+def whole_server(path: Path, options: argparse.Namespace) -> None:
     with rl.launch(options.threads) as client:
-        before_mib = 0.0
-
-        def report(name: str, count: int) -> None:
-            nonlocal before_mib
-            now_mib = resident_mib(client)
-            print(f"  {name:52} {(now_mib - before_mib) / count:8.2f} MiB", flush=True)
-            before_mib = now_mib
-
-        def drive(world: rl.World) -> None:
-            with world.stream(camera(800, 600, "standard")) as stream:
-                for tick in ticks[::10]:
-                    stream.step(tick)
-
-        report("an empty server", 1)
+        report_mib("an empty server", memory_mib(client, "VmRSS"))
         town = client.load_map(path)
-        ticks = traffic(town, options)
+        world, ticks = client.create_world(town), traffic(town, options)
+        for width, height in ((800, 600), (1920, 1080), (3840, 2160)):
+            drive(world, camera(width, height, "standard"), ticks[:2])
+            name = f"the peak with one world and a {width}x{height} camera"
+            report_mib(name, memory_mib(client, "VmHWM"))
+
+
+def each_further(path: Path, options: argparse.Namespace) -> None:
+    """The growth of the resident set, over several of a thing."""
+    # Freed pages that the allocator kept would hide that growth.
+    eager = {"MALLOC_CONF": "dirty_decay_ms:0,muzzy_decay_ms:0,thp:never"}
+    with mock.patch.dict(os.environ, eager), rl.launch(options.threads) as client:
+
+        @contextmanager
+        def growth(name: str, count: int) -> Iterator[None]:
+            before_mib = memory_mib(client, "VmRSS")
+            yield
+            report_mib(name, (memory_mib(client, "VmRSS") - before_mib) / count)
+
+        town = client.load_map(path)
+        ticks, rig = traffic(town, options), camera(800, 600, "standard")
         held = [client.create_world(town)]
-        drive(held[0])
-        report("the first map, town and camera", 1)
-        for copy in range(1, 4 * COPIES + 1):
-            client.load_map(path.read_bytes() + b"\n" * copy)
-        report("each further map", 4 * COPIES)
-        held += [client.create_world(town, seed=seed + 1) for seed in range(COPIES)]
-        report("each further town", COPIES)
-        for world in held[1:]:
-            drive(world)
-        report("  and its shadows, after a drive", COPIES)
-        for _ in range(WORLDS):
-            held.append(client.create_world(town))
-            held[-1].update(1, 0.05, ticks[0].actors)
-        report("each further world, with 100 actors", WORLDS)
+        drive(held[0], rig, ticks[::20])
+        with growth("each further map", COPIES):
+            for copy in range(COPIES):
+                client.load_map(path.read_bytes() + b"\n" * (copy + 1))
+        with growth("each further town", COPIES):
+            held += [client.create_world(town, seed=seed + 1) for seed in range(COPIES)]
+        with growth("  and its shadows, after a drive", COPIES):
+            for world in held[1:]:
+                drive(world, rig, ticks[::20])
+        with growth("each further world, with 100 actors", WORLDS):
+            for _ in range(WORLDS):
+                held.append(client.create_world(town))
+                held[-1].update(1, 0.05, ticks[0].actors)
 
 
 def main() -> None:
-    sections = {"speed": speed, "memory": memory}
+    sections = {"speed": speed, "server": whole_server, "each": each_further}
     parser = argparse.ArgumentParser(description=__doc__)
     default = SHARED_TOWN if SHARED_TOWN.exists() else rl.DEMO_TOWN
     parser.add_argument("maps", nargs="*", type=Path, default=[default])
