@@ -33,7 +33,7 @@ cd "$work"
 cp "$here/installed.py" .
 python installed.py >expected
 unset PYTHONPATH
-export PATH=/usr/bin:/bin
+export PATH=/usr/sbin:/usr/bin
 git clone -q --bare "$checkout" roadlens.git
 python3 -m venv from-git
 # The oldest libraries that the package admits go with the client-only install.
