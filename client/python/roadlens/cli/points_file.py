@@ -15,6 +15,8 @@ from roadlens import errors
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
 _METRES = re.compile(r"(_m|\s*[(\[]m[)\]])$")
+# How spreadsheets label a row that is computed from the others.
+_TOTAL = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|average|mean", re.IGNORECASE)
 _NOT_PLAIN = {"point": re.compile(r"[^-+0-9eE .]"), "comma": re.compile(r"[^-+0-9eE ,]")}
 
 
@@ -89,9 +91,11 @@ def _read_rows(text: io.StringIO, source: str, names: Sequence[str]) -> Table:
     rows = csv.reader(text, rows.dialect, strict=True)
     try:
         for row in rows:
-            if not "".join(row).strip():
+            if not (label := next(filter(None, map(str.strip, row)), "")):
                 continue
             table.lines.append(above + rows.line_num)
+            if _TOTAL.fullmatch(label.rstrip(":")):
+                raise table.fault(-1, f"{label!r} marks a row of totals, which is no point")
             if len(row) != width:
                 if "".join(row[width:]).strip():
                     raise table.fault(-1, f"it has {len(row)} cells, and the header has {width}")
@@ -113,7 +117,8 @@ def read_table(data: bytes, source: str, names: Sequence[str], encoding: str) ->
         raise errors.invalid(f"cannot read {source} as {encoding}: {error}") from error
     if "\0" in text:
         raise errors.invalid(
-            f"{source} is not {encoding} text; save a workbook as CSV, or give --encoding utf-16"
+            f"{source} has a NUL byte, which text in {encoding} does not; "
+            "save a workbook as CSV, and for UTF-16 give --encoding utf-16"
         )
     try:
         return _read_rows(io.StringIO(text, newline=""), source, names)
