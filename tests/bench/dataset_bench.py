@@ -18,10 +18,10 @@ SMALL = """version = 1
 cameras.front = {x = 1.9, z = 1.7, image_size_x = 512, image_size_y = 256, quality = "fast"}"""
 # The map, the rig, its cameras, the seeds and weathers, and the samples of each episode.
 CASES = {
-    "default": ("Town10HD", None, 1, 2, ["ClearNoon", "WetSunset"], 100),
-    "one-episode": ("Town04", None, 1, 1, ["ClearNoon"], 300),
+    "default": ("Town10HD", None, 1, 2, ["ClearNoon", "WetSunset"], 75),
+    "one-episode": ("Town04", None, 1, 1, ["ClearNoon"], 250),
     "six-cameras": ("Town03", SURROUND, 6, 1, ["ClearNoon", "ClearNight"], 25),
-    "small-fast": ("Town10HD", SMALL, 1, 2, ["ClearNoon", "WetSunset"], 250),
+    "small-fast": ("Town10HD", SMALL, 1, 2, ["ClearNoon", "WetSunset"], 150),
 }
 
 

@@ -1,3 +1,4 @@
+import socket
 import subprocess
 
 import pytest
@@ -44,3 +45,13 @@ def test_a_bad_flag_gets_one_line_that_names_it(drive, tmp_path, flag, words):
     assert done.returncode == 1
     (line,) = done.stderr.splitlines()
     assert words in line
+
+
+def test_printing_ticks_ends_with_its_reader_even_while_it_waits_for_a_server():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        flags = [f"--server=127.0.0.1:{silent.getsockname()[1]}", f"--map={rl.DEMO_TOWN}"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(["roadlens-drive", "--print_ticks", *flags], **pipes) as process:
+            process.stdout.close()
+            assert process.stderr.read() == b""  # It did not get as far as giving up.
+    assert process.returncode == 1

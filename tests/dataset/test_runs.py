@@ -224,7 +224,7 @@ def test_the_estimate_is_near_the_truth_and_guards_the_disk(record, whole, out, 
     assert record(out, "--estimate") == 0
     estimate = float(re.search(r"15 samples need about (\S+) MB", capfd.readouterr().out)[1]) * 1e6
     used = sum(-(-path.stat().st_size // 4096) * 4096 for path in whole.glob("*/**/*.*"))
-    assert estimate == pytest.approx(used, rel=0.3)
+    assert estimate == pytest.approx(used, rel=0.15)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=500_000))
     assert record(out) == 1
     assert "500.0 kB is free" in complaint(capfd)

@@ -1,10 +1,13 @@
 // roadlens-drive: streams traffic to a server and saves what one car sees.
 
 #include <arpa/inet.h>
+#include <poll.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "absl/flags/flag.h"
 #include "absl/flags/parse.h"
@@ -141,6 +144,15 @@ absl::StatusOr<v1::Tick> NextTick(traffic::Traffic& traffic,
   return tick;
 }
 
+// A killed reader takes its private server with it, and a call would go on
+// waiting for that to come back.
+void ExitWithTheReader() {
+  std::thread([] {
+    pollfd output = {.fd = STDOUT_FILENO, .events = 0, .revents = 0};
+    if (poll(&output, 1, /*timeout=*/-1) == 1) _exit(1);
+  }).detach();
+}
+
 absl::Status Print(traffic::Traffic& traffic, const traffic::Network& network) {
   for (int frame = 0; frame < absl::GetFlag(FLAGS_ticks); ++frame) {
     const absl::StatusOr<v1::Tick> tick = NextTick(traffic, network, frame);
@@ -198,6 +210,7 @@ absl::StatusOr<Client> Connect() {
 
 absl::Status Run() {
   if (absl::Status status = CheckFlags(); !status.ok()) return status;
+  if (absl::GetFlag(FLAGS_print_ticks)) ExitWithTheReader();
   const absl::StatusOr<Client> client = Connect();
   if (!client.ok()) return client.status();
   const absl::StatusOr<v1::LoadMapResponse> map =

@@ -127,7 +127,11 @@ def _record(given: argparse.Namespace, wanted: plan.Plan, todo: dict[plan.Episod
         usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
         stack.callback(signal.signal, signal.SIGTERM, usual)
         client = stack.enter_context(shared.open_client(given))
-        trials = generate.rehearse(client, wanted, next(iter(todo or wanted.episodes())))
+        # The traffic asks about lanes at every tick, which is too often to cross a network.
+        lanes = client if given.server is None else stack.enter_context(launch(threads=1))
+        trials = generate.rehearse(
+            client, lanes.address, wanted, next(iter(todo or wanted.episodes()))
+        )
         each = space.estimate(wanted.rig, trials)
         must_fit = not (given.estimate or given.no_disk_check)
         print(space.report(given.out, total - done, each, must_fit=must_fit), flush=True)
@@ -135,8 +139,6 @@ def _record(given: argparse.Namespace, wanted: plan.Plan, todo: dict[plan.Episod
             return
         calibration = records.calibration(wanted.rig, trials[0])
         folder.begin(given.out, wanted.description(), calibration, resume=True)
-        # The traffic asks about lanes at every tick, which is too often to cross a network.
-        lanes = client if given.server is None else stack.enter_context(launch(threads=1))
         bar = stack.enter_context(shared.progress("Recording", total, "samples", done))
         counting = threading.Lock()
 

@@ -1,5 +1,6 @@
 """Records a plan's episodes."""
 
+import dataclasses
 import itertools
 import math
 import threading
@@ -16,7 +17,6 @@ from roadlens.dataset.episode import Busy, EpisodeWriter
 from roadlens.dataset.files import Json
 from roadlens.dataset.plan import Episode, MapFile, Plan
 from roadlens.road_map import Map
-from roadlens.tick import Actor
 from roadlens.v1 import world_pb2
 from roadlens.world import World
 
@@ -54,22 +54,27 @@ def _create_world(client: Client, plan: Plan, episode: Episode, town: Map) -> Wo
     )
 
 
-def rehearse(client: Client, plan: Plan, episode: Episode) -> list[records.Shots]:
-    """Raises for a bad map, weather or camera, and returns a few shots in the episode's town."""
+def rehearse(
+    client: Client, lanes_address: str, plan: Plan, episode: Episode
+) -> list[records.Shots]:
+    """Raises for a bad map, weather or camera, and returns the shots of a short drive."""
     for file in plan.maps:
         if not _load(client, file).spawn_points:
             raise errors.invalid(f"{file.path} has no lane to drive on")
     town = _load(client, episode.map)
+    drive = dataclasses.replace(plan.drive, samples=_TRIALS, interval_s=1)
+    cameras = plan.rig.cameras(traffic.VEHICLE_ID)
     trials: list[records.Shots] = []
     with _create_world(client, plan, episode, town) as world:
         for weather in plan.weathers:
             world.update(0, 0, weather=weather, reset=True)
-        for trial in range(_TRIALS):
-            place = town.spawn_points[trial * len(town.spawn_points) // _TRIALS]
-            car = Actor(traffic.VEHICLE_ID, transform=place, actor_class="sedan")
-            weather = plan.weathers[trial * len(plan.weathers) // _TRIALS]
-            world.update(0, 0, [car], weather, reset=True)
-            trials.append(world.capture(plan.rig.cameras(car.id), plan.rig.outputs()))
+        with traffic.ticks(lanes_address, episode, drive) as ticks, world.stream({}) as stream:
+            for tick in ticks:
+                tick.reset = tick.frame == 0
+                tick.weather.preset = plan.weathers[len(trials) * len(plan.weathers) // _TRIALS]
+                stream.step(tick)
+                if tick.frame == drive.frame_of(len(trials)):
+                    trials.append(world.capture(cameras, plan.rig.outputs()))
     return trials
 
 
