@@ -89,6 +89,8 @@ def record(
             shared.progress("Recording", given.ticks, "ticks") as bar,
         ):
             for result in stream.run(until_failure()):
+                if count == 0:
+                    bar.clear()  # The first sample prints the disk use.
                 recorder.add(result, vehicle_id)
                 for warning in result.acknowledgement.warnings:
                     warnings.setdefault(" ".join(warning.split()[:3]), warning)

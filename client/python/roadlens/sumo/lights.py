@@ -109,7 +109,7 @@ def _match_people(
     for head in heads if crossings else ():
         apart_m = np.hypot(ends[:, 0] - head.transform.x, ends[:, 1] - head.transform.y)
         if apart_m.min() <= _CROSSING_TO_LIGHT_M:
-            yield head.id, crossings[apart_m.argmin() // 2][0]
+            yield head.id, crossings[int(apart_m.argmin()) // 2][0]
 
 
 class Lights:

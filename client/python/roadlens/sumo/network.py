@@ -18,6 +18,8 @@ _IMPORT = (
     # SUMO lays lanes side by side, so each one left out would shift all that lie beyond it.
     "--opendrive.import-all-lanes",
     "--no-turnarounds",
+    "--tls.green.time=15",  # With its 90 s cycles, a short recording may be one long wait.
+    "--tls.allred.time=2",
     "--crossings.guess",
     "--walkingareas",
 )

@@ -58,6 +58,8 @@ def write_scenario(
         "lanechange.duration": 3,  # Or a car would jump a whole lane in one step.
         "max-depart-delay": 0,  # One that finds no room would later appear from nowhere.
         "eager-insert": "true",
+        "ignore-junction-blocker": 20,  # Seconds after which a deadlock in a junction is broken.
+        "time-to-teleport": 120,
         "no-warnings": "true",
     }
     for name, value in options.items():
