@@ -108,10 +108,13 @@ def test_so_is_traffic_on_a_users_own_shifted_network(client, path, tmp_path):
     assert seen["entered"] > 20
 
 
-def test_a_network_alone_gives_a_map_with_its_lanes_and_lights(client, tmp_path):
+@pytest.mark.parametrize("lefthand", [False, True])
+def test_a_network_alone_gives_a_map_with_its_lanes_and_lights(client, tmp_path, lefthand):
+    tmp_path /= "my café"
+    tmp_path.mkdir()
     grid = ["--grid", "--grid.number=3", "--grid.length=80", "--default.lanenumber=2"]
     grid += ["--tls.set=B1", "--offset.x=5000", "--no-turnarounds", "-o", "grid.net.xml.gz"]
-    programs.run("netgenerate", grid, "make a grid", tmp_path)
+    programs.run("netgenerate", [*grid, f"--lefthand={lefthand}"], "make a grid", tmp_path)
     ways = [("A1B1", "B1C1"), ("B0B1", "B1B2"), ("C1B1", "B1B0"), ("B2B1", "B1A1")]
     flows = "".join(
         f'<flow id="{start}" from="{start}" to="{end}" period="8" departLane="best"/>'
@@ -130,7 +133,8 @@ def test_a_network_alone_gives_a_map_with_its_lanes_and_lights(client, tmp_path)
             assert tick.signals == {f"B1_{i}": letters[each] for i, each in enumerate(phase)}
             points = [actor.transform.location for actor in tick.actors]
             hits = town.certified_waypoints(points)
-            assert (hits["distance_upper"][hits["junction_id"] == ""] < 0.7).all()
+            along = np.cos(np.radians(hits["yaw"] - [each.transform.yaw for each in tick.actors]))
+            assert ((hits["distance_upper"] < 0.7) & (along > 0.8))[hits["junction_id"] == ""].all()
 
 
 def test_people_keep_to_sidewalks_except_to_cross_at_junctions(client, demo_town, tmp_path):

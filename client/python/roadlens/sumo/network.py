@@ -1,7 +1,9 @@
 """From a map to a SUMO network, and back."""
 
+import gzip
 import os
 import tempfile
+import urllib.parse
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -28,6 +30,22 @@ _IMPORT = (
 def write_xml(root: Element, path: Path) -> None:
     ElementTree.indent(root)
     path.write_bytes(opendrive.serialize(root) + b"\n")
+
+
+def read_header(path: str) -> dict[str, str]:
+    """The attributes of a network file's root and of its `<location>`."""
+    found: dict[str, str] = {}
+    try:
+        with (gzip.open if path.endswith(".gz") else open)(path, "rb") as file:
+            for _, element in ElementTree.iterparse(file, ["start"]):
+                found |= element.attrib if element.tag in ("net", "location") else {}
+                if element.tag in ("location", "edge"):
+                    break
+    except OSError as error:
+        raise errors.from_os(error, f"read {path!r}") from error
+    except ElementTree.ParseError as error:
+        raise errors.invalid(f"{path!r} is not well-formed XML: {error}") from None
+    return found
 
 
 def import_map(town: Map, data: bytes) -> Element:
@@ -58,11 +76,15 @@ def export_map(config: str | os.PathLike[str]) -> bytes:
         net = ElementTree.parse(folder / "saved.xml").find("*/net-file")
         if net is None:
             raise errors.invalid(f"{os.fspath(config)!r} names no net-file")
-        arguments = ["--sumo-net-file", net.attrib["value"], "--opendrive-output=map.xodr"]
+        path = str(folder / urllib.parse.unquote(net.attrib["value"]))
+        lefthand = read_header(path).get("lefthand") in ("true", "1")
+        arguments = ["--sumo-net-file", path, "--opendrive-output=map.xodr"]
         arguments += ["--offset.disable-normalization", "--opendrive-output.lefthand-left"]
         programs.run("netconvert", arguments, "export the network", folder)
         root = opendrive.parse((folder / "map.xodr").read_bytes())
     opendrive.take_offset(root)  # The map stays in the network's coordinates.
+    for road in root.iterfind("road") if lefthand else ():
+        road.set("rule", "LHT")
     for header in root.iterfind("header"):
         header.attrib.pop("date", None)  # One network, one map id.
     return opendrive.serialize(root)

@@ -1,15 +1,13 @@
 """Where a running SUMO's lanes lie on a map."""
 
-import gzip
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from xml.etree import ElementTree
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roadlens import errors
 from roadlens.road_map import Map
+from roadlens.sumo import network
 from roadlens.sumo.programs import Api
 
 Offset = tuple[float, float]  # OpenDRIVE's x and y are SUMO's less this.
@@ -50,22 +48,11 @@ def fit(town: Map, sumo: Api, offset: Offset) -> float:
     return len(set(on_lane)) / max(len(points), 1)
 
 
-def _net_offset(sumo: Api) -> Offset:
-    path = Path(sumo.simulation.getOption("net-file"))
-    try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            for _, element in ElementTree.iterparse(file):
-                if element.tag == "location":
-                    x, y, *_ = map(float, element.attrib["netOffset"].split(","))
-                    return x, y
-    except OSError as error:
-        raise errors.from_os(error, f"read {str(path)!r} for its offset") from error
-    return 0.0, 0.0
-
-
 def find_offset(town: Map, sumo: Api) -> Offset:
     """The network's `netOffset` if it was made from the map, or none if the map was from it."""
-    offsets: Sequence[Offset] = list(dict.fromkeys([_net_offset(sumo), (0.0, 0.0)]))
+    header = network.read_header(sumo.simulation.getOption("net-file"))
+    x, y, *_ = map(float, header.get("netOffset", "0,0").split(","))
+    offsets = dict.fromkeys([(x, y), (0.0, 0.0)])
     share, offset = max(((fit(town, sumo, each), each) for each in offsets), key=lambda at: at[0])
     if share < _LEAST_FIT:
         raise errors.invalid(
