@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "core/cancel.h"
+#include "core/sweep.h"
 #include "core/task.h"
 
 namespace roadlens {
@@ -93,7 +94,7 @@ void ParallelFor(int count, absl::FunctionRef<void(int)> body) {
 }
 
 void ParallelRuns(int count, int step, absl::FunctionRef<void(int, int)> body) {
-  ParallelFor((count + step - 1) / step, [&](int run) {
+  ParallelSweep((count + step - 1) / step, [&](int run, int /*worker*/) {
     body(run * step, std::min(count, (run + 1) * step));
   });
 }

@@ -31,6 +31,10 @@ HWY_INLINE void ForEachKey(I keys, M active, Visit visit) {
 
 HWY_INLINE float Sum(F lanes) { return hn::GetLane(hn::SumOfLanes(kF, lanes)); }
 
+HWY_INLINE float Least(F lanes) {
+  return hn::GetLane(hn::MinOfLanes(kF, lanes));
+}
+
 struct Pair {
   I first, second;
 };
@@ -90,6 +94,27 @@ HWY_INLINE I LookUp(const int32_t* table, I index) {
                    hn::TableLookupLanes(Load(table + first), within), value);
   }
   return value;
+}
+
+// For each set of Bits, its lanes in order.
+inline constexpr auto kLanesOfBits = [] {
+  std::array<std::array<uint8_t, kLanes>, 1 << kLanes> table{};
+  for (unsigned bits = 0; bits < table.size(); ++bits) {
+    for (unsigned left = bits, i = 0; left != 0; left &= left - 1)
+      table[bits][i++] = std::countr_zero(left);
+  }
+  return table;
+}();
+
+// Writes the lanes of `keep` to `to`, which has room for all, and returns the
+// place after them. Highway 1.0's Compress copies its table at each call.
+HWY_INLINE int32_t* Append(I values, M keep, int32_t* to) {
+  const unsigned bits = Bits(keep);
+  const hn::Rebind<uint8_t, IntTag> bytes;
+  const I lanes =
+      hn::PromoteTo(kI, hn::LoadU(bytes, kLanesOfBits[bits].data()));
+  Store(hn::TableLookupLanes(values, hn::IndicesFromVec(kI, lanes)), to);
+  return to + std::popcount(bits);
 }
 
 HWY_INLINE M AllLanes() { return Equal(SplatInt(0), SplatInt(0)); }

@@ -13,13 +13,6 @@ namespace {
 constexpr int kRowsPerTask = 16;
 constexpr int kCubeFaces = 7;
 
-// An output pixel shows the nearest face pixel, which moves edges by up to half
-// of one. So faces are this much finer than the image, as far as the budget
-// goes.
-constexpr double kMaxOversampling = 1.5;
-constexpr double kPlanePixelsPerPixel = 3;
-constexpr double kCubePixelsPerPixel = 1.7;
-
 // Front, back, right, left, down, up, and back again: a fisheye sees only its
 // corners, so its upper and lower halves are apart. Each keeps an image axis,
 // so that faces fit the image's rectangle closely.
@@ -72,25 +65,14 @@ void FillRays(const LensMap& map, LensTables& tables) {
 struct Window {
   Vec2 low{1e30}, high{-1e30};
   double served_px = 0;  // Output pixels.
-  Vec2 focal_px{0};      // At which its pixels are about as big as theirs.
 
   void Add(const Vec2& from, const Vec2& to, double pixels) {
     low = glm::min(low, from);
     high = glm::max(high, to);
     served_px += pixels;
   }
-  double Pixels() const {
-    const Vec2 size = (high - low) * focal_px + 1.0;
-    return served_px > 0 ? size.x * size.y : 0;
-  }
 };
 using Windows = std::array<Window, kCubeFaces>;
-
-double Pixels(const Windows& windows) {
-  double pixels = 0;
-  for (const Window& window : windows) pixels += window.Pixels();
-  return pixels;
-}
 
 Windows FindWindows(const LensTables& tables, bool cube) {
   const Plane<int32_t>& sources = tables.sources;
@@ -112,59 +94,10 @@ Windows FindWindows(const LensTables& tables, bool cube) {
   return windows;
 }
 
-// Sets each axis of each window to the median of what its pixels ask for: some,
-// such as those at a panorama's poles, ask without limit.
-void ChooseFocalLengths(const LensMap& map, const LensTables& tables, bool cube,
-                        Windows& windows) {
-  constexpr int kProbes = 48;
-  constexpr double kStep = 1e-5;
-  const Pinhole& frame = map.calibration().frame;
-  std::array<std::array<std::vector<double>, 2>, kCubeFaces> asked;
-  for (int probe = 0; probe < kProbes * kProbes; ++probe) {
-    const int x = (2 * (probe % kProbes) + 1) * frame.width / (2 * kProbes);
-    const int y = (2 * (probe / kProbes) + 1) * frame.height / (2 * kProbes);
-    if (tables.sources.At(x, y) == Lens::kNoSource) continue;
-    const auto [face, point] = Locate(RayAt(tables, x, y), cube);
-    const Mat3 to_optical = glm::transpose(CubeRotation(face));
-    const Vec3 ray = to_optical * Vec3(point, 1);
-    for (int axis = 0; axis < 2; ++axis) {
-      const auto from = map.Project(ray);
-      const auto to = map.Project(ray + kStep * to_optical[axis]);
-      if (from && to)
-        asked[face][axis].push_back(glm::distance(*from, *to) / kStep);
-    }
-  }
-  const Vec2 middle_px(frame.fx, frame.fy);
-  for (int face = 0; face < kCubeFaces; ++face) {
-    Window& window = windows[face];
-    window.focal_px = middle_px;
-    for (int axis = 0; axis < 2; ++axis) {
-      std::vector<double>& values = asked[face][axis];
-      std::ranges::sort(values);
-      if (!values.empty()) window.focal_px[axis] = values[values.size() / 2];
-    }
-    if (face == 0) {
-      // The middle of the picture matters most.
-      window.focal_px = glm::max(window.focal_px, middle_px);
-    } else if (window.served_px > 0) {
-      // A fisheye's corners are few pixels, far apart.
-      constexpr double kMaxPixelsPerServed = 3;
-      window.focal_px *= std::min(
-          std::sqrt(kMaxPixelsPerServed * window.served_px / window.Pixels()),
-          1.0);
-    }
-  }
-}
-
-Windows Plan(const LensMap& map, const LensTables& tables, bool cube) {
-  Windows windows = FindWindows(tables, cube);
-  ChooseFocalLengths(map, tables, cube, windows);
-  return windows;
-}
-
-// Whether every ray is ahead, and within 85 degrees of the axis each way.
+// Whether every ray is ahead, and within 72 degrees of the axis each way.
+// Beyond that, the near plane would cut off what is no longer very near.
 bool FitsOnePlane(const Windows& windows) {
-  constexpr double kMaxTangent = 11.4;
+  constexpr double kMaxTangent = 3;
   const Vec2 reach = glm::max(-windows[0].low, windows[0].high);
   return std::max(reach.x, reach.y) <= kMaxTangent &&
          std::all_of(
@@ -172,45 +105,120 @@ bool FitsOnePlane(const Windows& windows) {
              [](const Window& window) { return window.served_px == 0; });
 }
 
-Pinhole FitPinhole(const Window& window, double oversampling) {
-  const Vec2 span = window.high - window.low;
-  const Vec2 focal_px = glm::min(window.focal_px * oversampling,
-                                 (kMaxImageSide - 2.0) / glm::max(span, 1e-9));
-  const glm::ivec2 size(glm::floor(span * focal_px) + 2.0);
+// A face's pixels only set how finely corners are snapped and triangles sorted,
+// so they are about as big as the image's.
+Pinhole FitPinhole(const Window& window, double image_focal_px) {
+  constexpr double kMarginPx = 2;
+  const Vec2 span = glm::max(window.high - window.low, 1 / image_focal_px);
+  const double focal_px = std::min(
+      std::max(image_focal_px, std::sqrt(window.served_px / (span.x * span.y))),
+      (kMaxImageSide - 2 * kMarginPx) / std::max(span.x, span.y));
+  const glm::ivec2 size(glm::floor(span * focal_px) + 2 * kMarginPx);
   const Vec2 center_px =
       (Vec2(size) - (window.low + window.high) * focal_px) / 2.0;
-  return {size.x, size.y, focal_px.x, focal_px.y, center_px.x, center_px.y};
+  return {size.x, size.y, focal_px, focal_px, center_px.x, center_px.y};
 }
 
-// `numbers` gives each side of the cube its index in `faces`.
-void FillSources(bool cube, const std::array<int, kCubeFaces>& numbers,
-                 LensTables& tables) {
-  Plane<int32_t>& sources = tables.sources;
-  for (const LensFace& face : tables.faces) {
-    Plane<int32_t>& uses =
-        tables.uses.emplace_back(face.pinhole.width, face.pinhole.height);
-    std::fill(uses.Row(0), uses.Row(uses.height()), 0);
-  }
-  for (int y = 0; y < sources.height(); ++y) {
-    for (int x = 0; x < sources.width(); ++x) {
-      if (sources.At(x, y) == Lens::kNoSource) continue;
-      const auto [side, point] = Locate(RayAt(tables, x, y), cube);
-      const int face = numbers[side];
-      const glm::ivec2 pixel(tables.faces[face].pinhole.ToPixel(point));
-      sources.At(x, y) = face << 28 | pixel.y << 14 | pixel.x;
-      ++tables.uses[face].At(pixel.x, pixel.y);
+// Where a pixel of a tile is kept in a patch.
+struct Place {
+  Place(int x, int y)
+      : block(y / kBlockHeight * (kPatchWidth / kBlockWidth) + x / kBlockWidth),
+        at(y % kBlockHeight * kBlockWidth + x % kBlockWidth) {}
+
+  int block, at;
+};
+
+// The mean move on the face for a step of (x, y) pixels in the image.
+Vec2f MeanStepPx(const LensPatch& patch, int step_x, int step_y) {
+  Vec2f sum_px(0);
+  float count = 0;
+  for (int y = 0; y + step_y < kPatchHeight; ++y) {
+    for (int x = 0; x + step_x < kPatchWidth; ++x) {
+      const Place from(x, y), to(x + step_x, y + step_y);
+      const LensPatch::Rays& a = patch.rays[from.block];
+      const LensPatch::Rays& b = patch.rays[to.block];
+      if (a.cosine[from.at] == 0 || b.cosine[to.at] == 0) continue;
+      sum_px += Vec2f(b.x_px[to.at] - a.x_px[from.at],
+                      b.y_px[to.at] - a.y_px[from.at]);
+      ++count;
     }
   }
+  return sum_px / std::max(count, 1.0F);
+}
+
+// Fills in all that follows from a patch's rays.
+void Bound(const Pinhole& face, LensPatch& patch) {
+  const Vec2f per_x = MeanStepPx(patch, 1, 0) / float{kSubpixels};
+  const Vec2f per_y = MeanStepPx(patch, 0, 1) / float{kSubpixels};
+  Vec2f spread_px(0);
+  for (int i = 0; i < kMaxSamples; ++i) {
+    const Vec2f offset(kSampleOffsets[i][0], kSampleOffsets[i][1]);
+    patch.sample_offsets_px[i] = per_x * offset.x + per_y * offset.y;
+    spread_px = glm::max(spread_px, glm::abs(patch.sample_offsets_px[i]));
+  }
+  spread_px += 0.02F;  // For snapping and rounding.
+  const Vec2f size_px(face.width, face.height);
+  patch.face_pixels = {face.width, face.height, 0, 0};
+  for (int block = 0; block < kPatchBlocks; ++block) {
+    const LensPatch::Rays& rays = patch.rays[block];
+    Vec2f low_px = size_px, high_px = -size_px;
+    for (int at = 0; at < kBlockPixels; ++at) {
+      if (rays.cosine[at] == 0) continue;
+      const Vec2f point_px(rays.x_px[at], rays.y_px[at]);
+      low_px = glm::min(low_px, point_px - spread_px);
+      high_px = glm::max(high_px, point_px + spread_px);
+    }
+    if (low_px.x > high_px.x) continue;
+    patch.middle_x_px[block] = (low_px.x + high_px.x) / 2;
+    patch.middle_y_px[block] = (low_px.y + high_px.y) / 2;
+    patch.reach_x_px[block] = (high_px.x - low_px.x) / 2;
+    patch.reach_y_px[block] = (high_px.y - low_px.y) / 2;
+    const glm::ivec2 first(glm::max(low_px + size_px / 2.0F, 0.0F));
+    const glm::ivec2 end(glm::min(high_px + size_px / 2.0F + 1.0F, size_px));
+    const Rect pixels{first.x, first.y, end.x, end.y};
+    patch.lows[block] = PackedRect(pixels).low;
+    patch.highs[block] = PackedRect(pixels).high;
+    patch.face_pixels = Union(patch.face_pixels, pixels);
+  }
+}
+
+// Also sets the tile's sources. `numbers` gives each side of the cube its index
+// in `faces`.
+std::vector<LensPatch> MakePatches(const Rect& tile, bool cube,
+                                   const std::array<int, kCubeFaces>& numbers,
+                                   LensTables& tables) {
+  std::vector<LensPatch> patches;
+  for (int y = tile.y0; y < tile.y1; ++y) {
+    for (int x = tile.x0; x < tile.x1; ++x) {
+      if (tables.sources.At(x, y) == Lens::kNoSource) continue;
+      const auto [side, point] = Locate(RayAt(tables, x, y), cube);
+      const int face = tables.sources.At(x, y) = numbers[side];
+      auto patch = std::ranges::find(patches, face, &LensPatch::face);
+      if (patch == patches.end()) {
+        patches.emplace_back().face = face;
+        patch = patches.end() - 1;
+      }
+      const Pinhole& pinhole = tables.faces[face].pinhole;
+      const Vec2f point_px(pinhole.ToPixel(point) -
+                           Vec2(pinhole.width, pinhole.height) / 2.0);
+      const auto [block, at] = Place(x - tile.x0, y - tile.y0);
+      LensPatch::Rays& rays = patch->rays[block];
+      rays.x_px[at] = point_px.x;
+      rays.y_px[at] = point_px.y;
+      rays.cosine[at] = static_cast<float>(1 / glm::length(Vec3(point, 1)));
+    }
+  }
+  for (LensPatch& patch : patches)
+    Bound(tables.faces[patch.face].pinhole, patch);
+  patches.shrink_to_fit();
+  return patches;
 }
 
 }  // namespace
 
 size_t LensTables::Bytes() const {
-  const auto bytes = [](const Plane<int32_t>& plane) {
-    return sizeof(int32_t) * plane.stride() * plane.height();
-  };
-  size_t total = 4 * bytes(sources);
-  for (const Plane<int32_t>& plane : uses) total += bytes(plane);
+  size_t total = 4 * sizeof(int32_t) * sources.stride() * sources.height();
+  for (const auto& tile : patches) total += sizeof(LensPatch) * tile.size();
   return total;
 }
 
@@ -223,27 +231,23 @@ LensTables MakeLensTables(const LensMap& map) {
                     .sources = {width, height}};
   FillRays(map, tables);
 
-  Windows windows = Plan(map, tables, /*cube=*/true);
-  const Windows plane = Plan(map, tables, /*cube=*/false);
-  // Each further face walks the scene again, so one plane may be a little
-  // bigger.
-  const bool cube =
-      !FitsOnePlane(plane) || Pixels(plane) > 1.3 * Pixels(windows);
-  if (!cube) windows = plane;
-
-  const double budget_px =
-      (cube ? kCubePixelsPerPixel : kPlanePixelsPerPixel) * width * height;
-  const double oversampling =
-      std::clamp(std::sqrt(budget_px / std::max(Pixels(windows), 1.0)), 1.0,
-                 kMaxOversampling);
+  Windows windows = FindWindows(tables, /*cube=*/false);
+  const bool cube = !FitsOnePlane(windows);
+  if (cube) windows = FindWindows(tables, cube);
+  const Pinhole& frame = map.calibration().frame;
   std::array<int, kCubeFaces> numbers{};
   for (int side = 0; side < kCubeFaces; ++side) {
     if (windows[side].served_px == 0) continue;
     numbers[side] = static_cast<int>(tables.faces.size());
     tables.faces.push_back(
-        {CubeRotation(side), FitPinhole(windows[side], oversampling)});
+        {CubeRotation(side),
+         FitPinhole(windows[side], std::max(frame.fx, frame.fy))});
   }
-  FillSources(cube, numbers, tables);
+  const TileGrid grid{width, height, kPatchWidth, kPatchHeight};
+  tables.patches.resize(grid.count());
+  ParallelFor(grid.count(), [&](int tile) {
+    tables.patches[tile] = MakePatches(grid.Tile(tile), cube, numbers, tables);
+  });
   return tables;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "render/lens/lens_map.h"
+#include "render/lens/patch.h"
 
 namespace roadlens::render {
 
@@ -12,13 +13,13 @@ struct LensTables {
   Plane<float> ray_x, ray_y, ray_z;
   std::vector<LensFace> faces;
   Plane<int32_t> sources;
-  std::vector<Plane<int32_t>> uses;
+  std::vector<std::vector<LensPatch>> patches;
 
   size_t Bytes() const;
 };
 
 // Finds each pixel's ray, and covers the rays with one plane or with parts of a
-// cube's faces, whichever has fewer pixels.
+// cube's faces.
 LensTables MakeLensTables(const LensMap& map);
 
 }  // namespace roadlens::render

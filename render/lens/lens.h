@@ -31,11 +31,13 @@ struct Pinhole {
 // The longest side of an image or a face.
 inline constexpr int kMaxImageSide = 8192;
 
-// A pinhole view that is rasterized on a lens's behalf.
+// A plane on which triangles are set up on a lens's behalf.
 struct LensFace {
   Mat3 optical_to_face{1.0};  // A rotation.
   Pinhole pinhole;
 };
+
+struct LensPatch;
 
 // `count` values of each coordinate, padded to a multiple of kRowAlignment.
 struct PointRow {
@@ -48,7 +50,7 @@ struct PointRow {
 // z forward). Pixel coordinates are those of Pinhole. Immutable.
 class Lens {
  public:
-  // The face pixel of an output pixel outside the lens.
+  // The source of a pixel outside the lens.
   static constexpr int32_t kNoSource = -1;
 
   virtual ~Lens() = default;
@@ -75,13 +77,13 @@ class Lens {
   // The views that together hold every ray of the image, each at least half a
   // pixel inside its face. There are at most eight.
   virtual std::span<const LensFace> faces() const = 0;
-  // For each output pixel, the face pixel that its ray passes through, as
-  // face << 28 | y << 14 | x. The padding is kNoSource. Empty for an
-  // undistorted pinhole, whose one face is the image itself.
+  // For each output pixel, the face that its ray passes through. The padding is
+  // kNoSource. Empty for an undistorted pinhole, whose one face is the image
+  // itself.
   virtual const Plane<int32_t>& sources() const = 0;
-  // For each pixel of a face, how many output pixels have it as their source.
+  // The patches of one of the image's tiles, which are numbered row by row.
   // Empty if sources() is.
-  virtual const Plane<int32_t>& uses(int face) const = 0;
+  virtual std::span<const LensPatch> patches(int tile) const = 0;
 };
 
 }  // namespace roadlens::render

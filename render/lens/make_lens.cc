@@ -54,8 +54,8 @@ class TableLens final : public Lens {
 
   std::span<const LensFace> faces() const override { return tables_.faces; }
   const Plane<int32_t>& sources() const override { return tables_.sources; }
-  const Plane<int32_t>& uses(int face) const override {
-    return tables_.uses[face];
+  std::span<const LensPatch> patches(int tile) const override {
+    return tables_.patches[tile];
   }
 
  private:

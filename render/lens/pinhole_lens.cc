@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "render/lens/patch.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "render/lens/pinhole_lens.cc"
 #include <hwy/foreach_target.h>  // Must precede highway.h.
@@ -79,7 +81,7 @@ class PinholeLens final : public Lens {
 
   std::span<const LensFace> faces() const override { return {&face_, 1}; }
   const Plane<int32_t>& sources() const override { return empty_; }
-  const Plane<int32_t>& uses(int /*face*/) const override { return empty_; }
+  std::span<const LensPatch> patches(int /*tile*/) const override { return {}; }
 
  private:
   LensFace face_;

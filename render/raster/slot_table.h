@@ -1,9 +1,11 @@
 #ifndef ROADLENS_RENDER_RASTER_SLOT_TABLE_H_
 #define ROADLENS_RENDER_RASTER_SLOT_TABLE_H_
 
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "core/tag.h"
 #include "render/image/plane.h"
@@ -31,27 +33,31 @@ class SlotTable {
     kObjectId,  // Its instance label.
     // Equal for the meshlets of one surface, between which no edge shows.
     kSurface,
+    // The slots around it that are known to have the same labels, half-open.
+    kFirstAlike,
+    kEndAlike,
     kColumns,
   };
+  using Row = std::array<int32_t, kColumns>;
 
   SlotTable() = default;
   explicit SlotTable(int32_t slot_count)
       // Few distinct sizes let the buffer pool reuse them.
-      : columns_(static_cast<int>(std::bit_ceil(slot_count + 4096U)),
-                 kColumns) {
-    Set(kSkyId >> kTriangleBits, -1, Tag::kSky, 0, 0);
-    Set(kOutsideLensId >> kTriangleBits, -1, Tag::kUnlabeled, 0, 0);
+      : columns_(
+            static_cast<int>(std::bit_ceil(slot_count + 4096U)) + kRowAlignment,
+            kColumns) {
+    for (const auto& [id, tag] :
+         {std::pair(kSkyId, Tag::kSky), {kOutsideLensId, Tag::kUnlabeled}}) {
+      const int32_t slot = id >> kTriangleBits;
+      Set(slot, {-1, static_cast<int32_t>(tag), 0, 0, slot, slot + 1});
+    }
   }
 
-  // Thread-safe, as every tile that draws a slot gives it the same values.
-  void Set(int32_t slot, int draw, Tag tag, uint32_t object_id,
-           int32_t surface) {
-    Cell(kDraw, slot).store(draw, std::memory_order_relaxed);
-    Cell(kTag, slot)
-        .store(static_cast<int32_t>(tag), std::memory_order_relaxed);
-    Cell(kObjectId, slot)
-        .store(static_cast<int32_t>(object_id), std::memory_order_relaxed);
-    Cell(kSurface, slot).store(surface, std::memory_order_relaxed);
+  // Thread-safe, as every thread that draws a slot gives it the same values.
+  void Set(int32_t slot, const Row& row) {
+    for (int column = 0; column < kColumns; ++column)
+      Cell(static_cast<Column>(column), slot)
+          .store(row[column], std::memory_order_relaxed);
   }
   int32_t Get(Column column, int32_t slot) const {
     return Cell(column, slot).load(std::memory_order_relaxed);

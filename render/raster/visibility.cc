@@ -1,19 +1,33 @@
 #include "render/raster/visibility.h"
 
+#include <memory>
 #include <utility>
 
-#include "core/jobs.h"
 #include "core/parallel.h"
-#include "render/raster/lens_resolve.h"
+#include "core/sweep.h"
+#include "render/raster/draw_finder.h"
+#include "render/raster/tile_io.h"
 
 namespace roadlens::render {
 namespace {
 
-std::vector<SamplePlanes> MakeSamples(int width, int height, int count) {
-  std::vector<SamplePlanes> samples(count);
-  for (SamplePlanes& planes : samples) planes.ids = {width, height};
-  return samples;
+TileGrid TilesOf(const Lens& lens, int sample_count) {
+  if (!lens.sources().empty())
+    return {lens.width(), lens.height(), kPatchWidth, kPatchHeight};
+  // Wide, because streets seen from a car are made of wide, flat triangles.
+  return {lens.width(), lens.height(), 128, sample_count == 1 ? 64 : 32};
 }
+
+// What one thread keeps from tile to tile.
+struct Workspace {
+  Workspace(const TileGrid& grid, int sample_count, size_t face_count)
+      : tile(grid.tile_width, grid.tile_height, sample_count),
+        finders(face_count) {}
+
+  Tile tile;
+  TriangleCache triangles;
+  std::vector<DrawFinder> finders;
+};
 
 }  // namespace
 
@@ -24,55 +38,79 @@ View FaceView(const Lens& lens, const LensFace& face, const Pose& pose) {
           .detail_px = lens.focal_px()};
 }
 
-Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
-                       const Pose& pose, int sample_count, TileCallback on_tile,
-                       bool keeps_face_depths)
-    : lens_(lens),
-      pose_(pose),
-      samples_(MakeSamples(lens.width(), lens.height(), sample_count)) {
-  samples_[0].nearness = {lens.width(), lens.height()};
-  const int face_count = static_cast<int>(lens.faces().size());
-  std::vector<View> views(face_count);
-  std::vector<DrawList> lists(face_count);
-  ParallelFor(face_count, [&](int face) {
-    views[face] = FaceView(lens, lens.faces()[face], pose);
-    lists[face] = CollectDraws(scenes, views[face]);
+void Visibility::CollectFaces(std::span<const Scene* const> scenes,
+                              int sample_count) {
+  const int spread = !is_pinhole()      ? kSubpixels / 2
+                     : sample_count > 1 ? kSampleSpread
+                                        : 0;
+  for (const LensFace& face : lens_.faces())
+    jobs_.push_back({FaceView(lens_, face, pose_), {}, spread, &slots_});
+  std::vector<DrawList> lists(jobs_.size());
+  ParallelFor(static_cast<int>(jobs_.size()), [&](int face) {
+    lists[face] = CollectDraws(scenes, jobs_[face].view);
   });
+  eye_from_anchor_m_ = Vec3f(pose_.position_m - lists[0].anchor_m);
   int32_t slot_count = kFirstDrawSlot;
-  for (DrawList& list : lists) {
+  for (size_t face = 0; face < lists.size(); ++face) {
+    DrawList& list = lists[face];
     for (Draw& draw : list.draws) draw.first_slot += slot_count;
     slot_count += list.slot_count;
-    eye_from_anchor_m_ = Vec3f(pose.position_m - list.anchor_m);
+    jobs_[face].first_draw = static_cast<int>(draws_.size());
     if (draws_.empty()) {
       draws_ = std::move(list.draws);
     } else {
       draws_.insert(draws_.end(), list.draws.begin(), list.draws.end());
     }
-    first_draws_.push_back(draws_.size());
   }
   slots_ = SlotTable(slot_count);
-  const auto job = [&](size_t face, std::span<SamplePlanes> samples) {
-    return RasterJob{views[face], draws(face), samples, &slots_,
-                     static_cast<int>(first_draws_[face])};
-  };
-  if (is_pinhole()) {
-    Rasterize(job(0, samples_),
-              [&](const Rect& tile) { on_tile(*this, tile); });
-    return;
+  std::span<const Draw> rest = draws_;
+  for (auto job = jobs_.rbegin(); job != jobs_.rend(); ++job) {
+    job->draws = rest.subspan(job->first_draw);
+    rest = rest.first(job->first_draw);
   }
+}
 
-  faces_.resize(face_count);
-  ParallelJobs(face_count, [&](int face) {
-    const Pinhole& size = views[face].pinhole;
-    faces_[face] = MakeSamples(size.width, size.height, sample_count);
-    if (keeps_face_depths) faces_[face][0].nearness = {size.width, size.height};
-    Rasterize(job(face, faces_[face]), [](const Rect&) {});
-  });
-  const TileGrid grid{lens.width(), lens.height(), kResolveTileWidth,
-                      kResolveTileHeight};
-  ParallelFor(grid.count(), [&](int index) {
-    ResolveLensTile(*this, faces_, grid.Tile(index), samples_);
-    on_tile(*this, grid.Tile(index));
+Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
+                       const Pose& pose, int sample_count, TileCallback on_tile,
+                       bool keeps_planes)
+    : lens_(lens), pose_(pose) {
+  CollectFaces(scenes, sample_count);
+  std::vector<DrawRects> rects;
+  rects.reserve(jobs_.size());
+  for (const RasterJob& job : jobs_) rects.emplace_back(job.draws);
+  if (keeps_planes) {
+    nearness_ = {lens.width(), lens.height()};
+    for (int i = 0; i < sample_count; ++i)
+      ids_[i] = {lens.width(), lens.height()};
+  }
+  const TileGrid grid = TilesOf(lens, sample_count);
+  std::vector<std::unique_ptr<Workspace>> spaces(WorkerCount());
+  ParallelSweep(grid.count(), [&](int index, int worker) {
+    if (spaces[worker] == nullptr) {
+      spaces[worker] =
+          std::make_unique<Workspace>(grid, sample_count, jobs_.size());
+    }
+    Workspace& space = *spaces[worker];
+    Tile& tile = space.tile;
+    tile.MoveTo(grid.Tile(index));
+    const auto draw = [&](int face, const RasterTarget& target) {
+      RasterizeTile(jobs_[face],
+                    space.finders[face].Find(rects[face], target.window),
+                    target, space.triangles);
+    };
+    if (is_pinhole()) {
+      ClearTile(tile);
+      draw(0, {tile, nullptr, tile.pixels()});
+    } else {
+      DrawPatches(lens.patches(index), tile, [&](const LensPatch& patch) {
+        draw(patch.face, {tile, &patch, patch.face_pixels});
+      });
+    }
+    if (keeps_planes) {
+      WriteNearness(tile, nearness_);
+      for (int i = 0; i < sample_count; ++i) WriteIds(tile, i, ids_[i]);
+    }
+    on_tile(*this, tile);
   });
 }
 

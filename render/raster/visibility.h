@@ -24,41 +24,32 @@ struct Hit {
 // What a camera sees at each output pixel: the one source of all its images.
 class Visibility {
  public:
-  // `tile` of `visibility` is complete. Tiles start at multiples of
-  // kRowAlignment, and calls come from any thread.
+  // `tile` is complete, with its nearness as nearness() has it. Tiles start at
+  // multiples of kRowAlignment, and calls come from any thread.
   using TileCallback =
-      absl::FunctionRef<void(const Visibility& visibility, const Rect& tile)>;
+      absl::FunctionRef<void(const Visibility& visibility, const Tile& tile)>;
 
-  // Rasterizes the first `sample_count` of kSampleOffsets. The scenes and the
-  // lens must outlive it.
+  // Rasterizes the first `sample_count` of kSampleOffsets: 1 or kMaxSamples.
+  // Without `keeps_planes`, ids() and nearness() are empty and only `on_tile`
+  // sees the result. The scenes and the lens must outlive it.
   Visibility(std::span<const Scene* const> scenes, const Lens& lens,
              const Pose& pose, int sample_count, TileCallback on_tile,
-             bool keeps_face_depths = false);
+             bool keeps_planes = true);
+  Visibility(const Visibility&) = delete;
 
   const Lens& lens() const { return lens_; }
   const Pose& pose() const { return pose_; }
   bool is_pinhole() const { return lens_.sources().empty(); }
 
-  int sample_count() const { return static_cast<int>(samples_.size()); }
   // Row padding holds valid ids too.
-  const Plane<int32_t>& ids(int sample = 0) const {
-    return samples_[sample].ids;
-  }
+  const Plane<int32_t>& ids(int sample = 0) const { return ids_[sample]; }
   // At pixel centres, one over the distance: along the axis if is_pinhole(),
   // else along the ray. 1 / kFarM where there is no surface.
-  const Plane<float>& nearness() const { return samples_[0].nearness; }
-  // The pixel centres of one of the lens's faces, as they were rasterized.
-  // Unless is_pinhole(), their nearness needs `keeps_face_depths`.
-  const SamplePlanes& face_samples(size_t face) const {
-    return is_pinhole() ? samples_[0] : faces_[face][0];
-  }
+  const Plane<float>& nearness() const { return nearness_; }
   const SlotTable& slots() const { return slots_; }
   std::span<const Draw> draws() const { return draws_; }
-  // The draws of one of the lens's faces.
-  std::span<const Draw> draws(size_t face) const {
-    return draws().subspan(first_draws_[face],
-                           first_draws_[face + 1] - first_draws_[face]);
-  }
+  // One for each of the lens's faces.
+  std::span<const RasterJob> jobs() const { return jobs_; }
 
   // `id` must be a surface's.
   Hit Lookup(int32_t id) const {
@@ -76,14 +67,16 @@ class Visibility {
   }
 
  private:
+  void CollectFaces(std::span<const Scene* const> scenes, int sample_count);
+
   const Lens& lens_;
   Pose pose_;
   Vec3f eye_from_anchor_m_;
   std::vector<Draw> draws_;  // Of every face.
-  std::vector<size_t> first_draws_ = {0};
+  std::vector<RasterJob> jobs_;
   SlotTable slots_;
-  std::vector<SamplePlanes> samples_;
-  std::vector<std::vector<SamplePlanes>> faces_;  // Empty if is_pinhole().
+  std::array<Plane<int32_t>, kMaxSamples> ids_;
+  Plane<float> nearness_;
 };
 
 // The view that rasterizes one face of a lens at `pose`.

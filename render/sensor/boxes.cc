@@ -26,17 +26,6 @@ ObjectLabel ToLabel(const SceneObject& object, const Snapshot& snapshot) {
   return label;
 }
 
-// For scenery that gets no box, such as a building.
-Tag InstanceTag(const Visibility& visibility, const Sighting& sighting) {
-  for (int x = sighting.box.x0; x < sighting.box.x1; ++x) {
-    const int32_t id = visibility.ids().At(x, sighting.box.y0);
-    if (!IsSurface(id)) continue;
-    const Instance& instance = *visibility.Lookup(id).draw.instance;
-    if (instance.object_id == sighting.id) return instance.tag;
-  }
-  return Tag::kUnlabeled;
-}
-
 // Calls visit(from, to) on the twelve edges of the 3D box.
 template <typename Visit>
 void ForEachEdge(const ObjectBox& box, Visit visit) {
@@ -124,7 +113,7 @@ std::vector<ObjectBox> MeasureBoxes(const Visibility& visibility,
   const Vec3& eye_m = visibility.pose().position_m;
   std::vector<ObjectBox> boxes;
   boxes.reserve(sightings.size());
-  for (const auto& [id, pixels, visible_box] : sightings) {
+  for (const auto& [id, pixels, visible_box, draw] : sightings) {
     const SceneObject* object = FindObject(environment, id);
     if (object == nullptr) continue;
     objects.push_back(object);
@@ -158,7 +147,8 @@ std::vector<ObjectLabel> ListScenery(const Visibility& visibility,
     labels.push_back(
         object != nullptr
             ? ToLabel(*object, environment.snapshot)
-            : ObjectLabel{sighting.id, InstanceTag(visibility, sighting)});
+            : ObjectLabel{sighting.id,
+                          visibility.draws()[sighting.draw].instance->tag});
   }
   return labels;
 }

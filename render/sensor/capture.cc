@@ -96,34 +96,31 @@ Frame::~Frame() = default;
 ShotInfo Frame::Render(const Camera& camera, const ShotBuffers& buffers) const {
   Stopwatch stopwatch;
   const Environment& environment = shared_->environment;
-  std::span<uint32_t> instances = buffers.instances;
-  Buffer own_instances;
-  if (buffers.boxes && instances.empty()) {
-    const size_t pixels =
-        static_cast<size_t>(camera.lens->width()) * camera.lens->height();
-    own_instances = AcquireBuffer(pixels * sizeof(uint32_t));
-    instances = {reinterpret_cast<uint32_t*>(own_instances.get()), pixels};
-  }
-  const LabelImages labels{buffers.tags, instances, buffers.depth_m,
-                           camera.depth_along_ray, buffers.valid};
-  SightingCounter counter(instances, camera.lens->width());
+  Sightings tally;
+  const bool tallies = buffers.boxes || !buffers.instances.empty();
+  const LabelImages labels{buffers.tags,    buffers.instances,
+                           buffers.depth_m, camera.depth_along_ray,
+                           buffers.valid,   tallies ? &tally : nullptr};
+  const bool traces_flow =
+      !buffers.flow_px.empty() || !buffers.flow_valid.empty();
   const Visibility visibility(
       environment.scenes, *camera.lens, camera.pose,
       buffers.rgb.empty() ? 1 : SampleCount(camera.quality),
-      [&](const Visibility& seen, const Rect& tile) {
+      [&](const Visibility& seen, const Tile& tile) {
         WriteLabels(seen, tile, labels);
-        if (!instances.empty()) counter.AddTile(tile);
-        if (!buffers.normals.empty()) WriteNormals(seen, tile, buffers.normals);
+        if (!buffers.normals.empty())
+          WriteNormals(seen, tile.pixels(), buffers.normals);
       },
-      /*keeps_face_depths=*/buffers.boxes);
+      /*keeps_planes=*/buffers.boxes || traces_flow || !buffers.rgb.empty() ||
+          !buffers.normals.empty());
   ShotInfo info;
   info.stage_times.visibility_s = stopwatch.LapS();
-  const std::vector<Sighting> sightings = counter.Finish();
+  const std::vector<Sighting> sightings = tally.Finish();
   if (buffers.boxes)
     info.boxes = MeasureBoxes(visibility, environment, sightings);
   if (!buffers.instances.empty())
     info.scenery = ListScenery(visibility, environment, sightings);
-  if (!buffers.flow_px.empty() || !buffers.flow_valid.empty()) {
+  if (traces_flow) {
     WriteFlow(visibility, camera, environment.snapshot, buffers.flow_px,
               buffers.flow_valid);
   }

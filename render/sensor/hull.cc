@@ -46,7 +46,8 @@ Hull MakeHull(const View& view, const SceneObject& object,
   Hull hull{.least_nearness = 1 / std::max(static_cast<float>(far_m), kNearM)};
   hull.entries.fill({0, 0, 1 / kNearM});
   hull.exits.fill({0, 0, hull.least_nearness});
-  const Vec2 first = view.pinhole.FromPixel({0.5, 0.5});
+  const Vec2 middle = view.pinhole.FromPixel(
+      Vec2(view.pinhole.width, view.pinhole.height) / 2.0);
   for (int side = 0; side < 6; ++side) {
     const int axis = side / 2;
     const bool upper = side % 2 == 1;
@@ -57,7 +58,7 @@ Hull MakeHull(const View& view, const SceneObject& object,
     const Vec3 plane = axes[axis] / distance_m;
     ((distance_m > 0) == upper ? hull.exits[side] : hull.entries[axis]) =
         Vec3(plane.x / view.pinhole.fx, plane.y / view.pinhole.fy,
-             glm::dot(plane, Vec3(first, 1)));
+             glm::dot(plane, Vec3(middle, 1)));
   }
   return hull;
 }

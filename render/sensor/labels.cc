@@ -1,91 +1,303 @@
 #include "render/sensor/labels.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
+#include <vector>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "render/sensor/labels.cc"
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 #include <hwy/highway.h>
 
-#include "render/sensor/slots-inl.h"
+#include "render/image/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
 namespace {
 
-// Calls write(i, to) for each vector of an unpadded row. The last one goes
-// through a copy, as another tile owns what follows it.
-template <typename T, typename Write>
-HWY_INLINE void WriteRow(T* row, int count, Write write) {
-  int i = 0;
-  for (; i + kLanes <= count; i += kLanes) write(i, row + i);
-  if (i < count) {
-    std::array<T, kLanes> rest;
-    write(i, rest.data());
-    std::memcpy(row + i, rest.data(), (count - i) * sizeof(T));
+constexpr int kBlockVectors = kBlockPixels / kLanes;
+using BlockValues = std::array<I, kBlockVectors>;
+
+HWY_INLINE void StoreAs(I values, uint32_t* to) {
+  Store(values, reinterpret_cast<int32_t*>(to));
+}
+HWY_INLINE void StoreAs(I bits, float* to) { Store(AsFloat(bits), to); }
+HWY_INLINE void StoreAs(I values, uint8_t* to) {
+  const hn::RebindToUnsigned<IntTag> words;
+  const hn::Rebind<uint8_t, IntTag> bytes;
+  hn::StoreU(hn::U8FromU32(hn::BitCast(words, values)), bytes, to);
+}
+
+// Where a block is in images with unpadded rows.
+struct Place {
+  ptrdiff_t first, stride;
+  int width, height;  // Of its part inside the image.
+
+  template <typename T>
+  HWY_INLINE void Write(const BlockValues& values, T* image) const {
+    const auto store = [&](T* to, ptrdiff_t row_step) HWY_ATTR {
+      HWY_UNROLL(8)
+      for (int at = 0; at < kBlockPixels; at += kLanes) {
+        StoreAs(values[at / kLanes],
+                to + at / kBlockWidth * row_step + at % kBlockWidth);
+      }
+    };
+    if (HWY_LIKELY(width * height == kBlockPixels))
+      return store(image + first, stride);
+    PerBlockPixel<T> whole;
+    store(whole.data(), kBlockWidth);
+    for (int y = 0; y < height; ++y) {
+      std::memcpy(image + first + y * stride, &whole[y * kBlockWidth],
+                  width * sizeof(T));
+    }
+  }
+
+  // A bit for each of the block's pixels that is in the image.
+  uint32_t Pixels() const {
+    return ((1U << width) - 1) * 0x01010101U >>
+           (kBlockHeight - height) * kBlockWidth;
+  }
+};
+
+// Calls visit(block, place, x, y) on the tile's blocks, whose corners are
+// there.
+template <typename Visit>
+HWY_INLINE void ForEachBlock(const Tile& tile, ptrdiff_t stride, Visit visit) {
+  const Rect pixels = tile.pixels();
+  const int samples = tile.sample_count();
+  for (int row = 0, y = pixels.y0; y < pixels.y1; ++row, y += kBlockHeight) {
+    const Block* block = tile.block(row * tile.columns());
+    const int height = std::min(pixels.y1 - y, kBlockHeight);
+    for (int x = pixels.x0; x < pixels.x1; x += kBlockWidth, block += samples) {
+      visit(*block,
+            Place{y * stride + x, stride, std::min(pixels.x1 - x, kBlockWidth),
+                  height},
+            x, y);
+    }
   }
 }
 
-void WriteDepthRow(const Visibility& visibility, const Rect& tile, int y,
-                   bool along_ray, float* row_m) {
-  const int32_t* ids = &visibility.ids().At(tile.x0, y);
-  const float* nearness = &visibility.nearness().At(tile.x0, y);
-  const bool converts = along_ray == visibility.is_pinhole();
-  alignas(64) std::array<std::array<float, kMaxTileWidth>, 3> rays;
-  if (converts) {
-    visibility.lens().UnprojectRow(
-        tile.x0, y, tile.width(),
-        {rays[0].data(), rays[1].data(), rays[2].data()});
+template <typename Make>
+HWY_INLINE BlockValues MakeValues(Make make) {
+  BlockValues values;
+  HWY_UNROLL(8)
+  for (int i = 0; i < kBlockVectors; ++i) values[i] = make(i * kLanes);
+  return values;
+}
+
+// The pixels of each draw in one tile.
+class Tally {
+ public:
+  Tally(const Visibility& visibility, const Tile& tile)
+      : visibility_(visibility), corner_(tile.pixels().x0, tile.pixels().y0) {
+    draws_.fill(-1);
   }
-  WriteRow(row_m, tile.width(), [&](int i, float* to) HWY_ATTR {
-    F depth_m = 1.0F / Load(nearness + i);
-    if (converts)
-      depth_m =
-          along_ray ? depth_m / Load(&rays[2][i]) : depth_m * Load(&rays[2][i]);
-    const M empty =
-        Less(Load(ids + i), SplatInt(kFirstDrawSlot << kTriangleBits));
-    Store(Select(empty, Splat(kFarM), Min(depth_m, kFarM)), to);
-  });
+
+  // `pixels` has a bit for each pixel of the block at (x, y).
+  HWY_INLINE void Add(unsigned draw, uint32_t pixels, int x, int y) {
+    const size_t i = draw % kEntries;
+    if (HWY_UNLIKELY(draws_[i] != static_cast<int>(draw))) {
+      Close(i);
+      draws_[i] = static_cast<int>(draw);
+      entries_[i] = {};
+    }
+    entries_[i].pixels += std::popcount(pixels);
+    entries_[i].by_column[static_cast<unsigned>(x - corner_.x) / kBlockWidth] |=
+        pixels;
+    entries_[i].by_row[static_cast<unsigned>(y - corner_.y) / kBlockHeight] |=
+        pixels;
+  }
+
+  void Report(Sightings& sightings) {
+    for (size_t i = 0; i < kEntries; ++i) Close(i);
+    if (!found_.empty()) sightings.Add(found_);
+  }
+
+ private:
+  static constexpr size_t kEntries = 64;
+
+  struct Entry {
+    int pixels;
+    // The union of the bits of each column of blocks, and of each row.
+    std::array<uint32_t, kMaxTileSide / kBlockWidth> by_column;
+    std::array<uint32_t, kMaxTileSide / kBlockHeight> by_row;
+  };
+
+  // The first and the last of `bits` that is not zero.
+  static std::pair<int, int> Ends(std::span<const uint32_t> bits) {
+    uint32_t used = 0;
+    for (size_t i = 0; i < bits.size(); i += kLanes) {
+      used |=
+          Bits(hn::Not(Equal(Load(reinterpret_cast<const int32_t*>(&bits[i])),
+                             SplatInt(0))))
+          << i;
+    }
+    return {std::countr_zero(used), 31 - std::countl_zero(used)};
+  }
+
+  HWY_NOINLINE void Close(size_t i) {
+    if (draws_[i] < 0) return;
+    const Entry& entry = entries_[i];
+    const auto columns = [&](int column) -> uint8_t {
+      const uint32_t halves =
+          entry.by_column[column] | entry.by_column[column] >> 16;
+      return halves | halves >> 8;
+    };
+    const auto [left, right] = Ends(entry.by_column);
+    const auto [top, bottom] = Ends(entry.by_row);
+    found_.push_back(
+        {visibility_.draws()[draws_[i]].instance->object_id,
+         entry.pixels,
+         {corner_.x + left * kBlockWidth + std::countr_zero(columns(left)),
+          corner_.y + top * kBlockHeight +
+              std::countr_zero(entry.by_row[top]) / kBlockWidth,
+          corner_.x + (right + 1) * kBlockWidth -
+              std::countl_zero(columns(right)),
+          corner_.y + (bottom + 1) * kBlockHeight -
+              std::countl_zero(entry.by_row[bottom]) / kBlockWidth},
+         draws_[i]});
+  }
+
+  const Visibility& visibility_;
+  glm::ivec2 corner_;
+  std::array<int, kEntries> draws_;  // By the low bits of their numbers.
+  std::array<Entry, kEntries> entries_;
+  std::vector<Sighting> found_;
+};
+
+// Labels that some of a block's pixels share.
+class Labels {
+ public:
+  HWY_INLINE Labels(const SlotTable& slots, int32_t id)
+      : stride_(slots.column(SlotTable::kTag) - slots.column(SlotTable::kDraw)),
+        row_(slots.column(SlotTable::kDraw) + (id >> kTriangleBits)) {}
+
+  int32_t operator[](SlotTable::Column column) const {
+    return row_[column * stride_];
+  }
+
+  HWY_INLINE M Holds(I slots) const {
+    return hn::AndNot(Less(slots, SplatInt((*this)[SlotTable::kFirstAlike])),
+                      Less(slots, SplatInt((*this)[SlotTable::kEndAlike])));
+  }
+
+ private:
+  ptrdiff_t stride_;
+  const int32_t* row_;
+};
+
+HWY_FLATTEN void WriteSlotLabels(const Visibility& visibility, const Tile& tile,
+                                 const LabelImages& images) {
+  const SlotTable& table = visibility.slots();
+  uint8_t* const tag_image = images.tags.data();
+  uint32_t* const instance_image = images.instances.data();
+  const bool tallies = images.sightings != nullptr;
+  Tally tally(visibility, tile);
+  ForEachBlock(
+      tile, visibility.lens().width(),
+      [&](const Block& block, const Place& place, int x, int y) HWY_ATTR {
+        const auto slots = [&](int at) HWY_ATTR {
+          return hn::ShiftRight<kTriangleBits>(Load(&block.ids[at]));
+        };
+        uint32_t left = place.Pixels();
+        // Takes the pixels that have the same labels as the first one left.
+        const auto take = [&](const Labels& labels) HWY_ATTR {
+          uint32_t pixels = 0;
+          HWY_UNROLL(8)
+          for (int at = 0; at < kBlockPixels; at += kLanes)
+            pixels |= Bits(labels.Holds(slots(at))) << at;
+          if (tallies && labels[SlotTable::kObjectId] != 0)
+            tally.Add(labels[SlotTable::kDraw], pixels & left, x, y);
+          left &= ~pixels;
+        };
+        // A block shows few things, mostly one, so this beats gathers.
+        const Labels first(table, block.ids[0]);
+        take(first);
+        BlockValues tags, objects;
+        HWY_UNROLL(8)
+        for (int i = 0; i < kBlockVectors; ++i) {
+          tags[i] = SplatInt(first[SlotTable::kTag]);
+          objects[i] = SplatInt(first[SlotTable::kObjectId]);
+        }
+        while (left != 0) {
+          const Labels labels(table, block.ids[std::countr_zero(left)]);
+          take(labels);
+          HWY_UNROLL(8)
+          for (int i = 0; i < kBlockVectors; ++i) {
+            const M lanes = labels.Holds(slots(i * kLanes));
+            tags[i] = Select(lanes, SplatInt(labels[SlotTable::kTag]), tags[i]);
+            objects[i] = Select(lanes, SplatInt(labels[SlotTable::kObjectId]),
+                                objects[i]);
+          }
+        }
+        if (tag_image != nullptr) place.Write(tags, tag_image);
+        if (instance_image != nullptr) place.Write(objects, instance_image);
+      });
+  if (tallies) tally.Report(*images.sightings);
+}
+
+template <bool kConverts>
+void WriteDepth(const Visibility& visibility, const Tile& tile, bool along_ray,
+                float* image_m) {
+  const Rect pixels = tile.pixels();
+  alignas(64) std::array<std::array<float, kMaxTileSide>, kBlockHeight + 2>
+      rays;
+  ForEachBlock(
+      tile, visibility.lens().width(),
+      [&](const Block& block, const Place& place, int x, int y) HWY_ATTR {
+        for (int row = 0; kConverts && x == pixels.x0 && row < kBlockHeight;
+             ++row) {
+          visibility.lens().UnprojectRow(
+              x, std::min(y + row, pixels.y1 - 1), pixels.width(),
+              {rays[kBlockHeight].data(), rays[kBlockHeight + 1].data(),
+               rays[row].data()});
+        }
+        place.Write(
+            MakeValues([&](int at) HWY_ATTR {
+              F depth_m = 1.0F / Load(&block.nearness[at]);
+              if constexpr (kConverts) {
+                const F cosine = Load(
+                    &rays[at / kBlockWidth][x - pixels.x0 + at % kBlockWidth]);
+                depth_m = along_ray ? depth_m / cosine : depth_m * cosine;
+              }
+              const M empty = Less(Load(&block.ids[at]),
+                                   SplatInt(kFirstDrawSlot << kTriangleBits));
+              return AsInt(Select(empty, Splat(kFarM), Min(depth_m, kFarM)));
+            }),
+            image_m);
+      });
+}
+
+void WriteValid(const Tile& tile, int width, uint8_t* image) {
+  ForEachBlock(tile, width,
+               [&](const Block& block, const Place& place, int, int) HWY_ATTR {
+                 place.Write(MakeValues([&](int at) HWY_ATTR {
+                               return Select(Equal(Load(&block.ids[at]),
+                                                   SplatInt(kOutsideLensId)),
+                                             SplatInt(0), SplatInt(1));
+                             }),
+                             image);
+               });
 }
 
 }  // namespace
 
-void WriteLabels(const Visibility& visibility, const Rect& tile,
+void WriteLabels(const Visibility& visibility, const Tile& tile,
                  const LabelImages& images) {
-  const int32_t* tags = visibility.slots().column(SlotTable::kTag);
-  const int32_t* objects = visibility.slots().column(SlotTable::kObjectId);
-  const hn::Rebind<uint8_t, IntTag> bytes;
-  for (int y = tile.y0; y < tile.y1; ++y) {
-    const size_t at =
-        static_cast<size_t>(y) * visibility.lens().width() + tile.x0;
-    const int32_t* ids = &visibility.ids().At(tile.x0, y);
-    if (!images.tags.empty()) {
-      WriteRow(
-          &images.tags[at], tile.width(), [&](int i, uint8_t* to) HWY_ATTR {
-            hn::StoreU(hn::DemoteTo(bytes, LookUp(tags, ids + i)), bytes, to);
-          });
-    }
-    if (!images.instances.empty()) {
-      WriteRow(&images.instances[at], tile.width(),
-               [&](int i, uint32_t* to) HWY_ATTR {
-                 Store(LookUp(objects, ids + i),
-                       reinterpret_cast<int32_t*>(to));
-               });
-    }
-    if (!images.valid.empty()) {
-      WriteRow(
-          &images.valid[at], tile.width(), [&](int i, uint8_t* to) HWY_ATTR {
-            const M outside = Equal(Load(ids + i), SplatInt(kOutsideLensId));
-            hn::StoreU(
-                hn::DemoteTo(bytes, Select(outside, SplatInt(0), SplatInt(1))),
-                bytes, to);
-          });
-    }
-    if (!images.depth_m.empty())
-      WriteDepthRow(visibility, tile, y, images.depth_along_ray,
-                    &images.depth_m[at]);
+  if (!images.tags.empty() || !images.instances.empty() ||
+      images.sightings != nullptr) {
+    WriteSlotLabels(visibility, tile, images);
   }
+  if (!images.depth_m.empty()) {
+    const bool converts = images.depth_along_ray == visibility.is_pinhole();
+    (converts ? WriteDepth<true> : WriteDepth<false>)(visibility, tile,
+                                                      images.depth_along_ray,
+                                                      images.depth_m.data());
+  }
+  if (!images.valid.empty())
+    WriteValid(tile, visibility.lens().width(), images.valid.data());
 }
 
 }  // namespace roadlens::render::HWY_NAMESPACE
@@ -95,7 +307,7 @@ HWY_AFTER_NAMESPACE();
 namespace roadlens::render {
 
 HWY_EXPORT(WriteLabels);
-void WriteLabels(const Visibility& visibility, const Rect& tile,
+void WriteLabels(const Visibility& visibility, const Tile& tile,
                  const LabelImages& images) {
   HWY_DYNAMIC_DISPATCH(WriteLabels)(visibility, tile, images);
 }

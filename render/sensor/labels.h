@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <span>
 
-#include "render/image/rect.h"
 #include "render/raster/visibility.h"
+#include "render/sensor/sightings.h"
 
 namespace roadlens::render {
 
@@ -16,10 +16,11 @@ struct LabelImages {
   std::span<float> depth_m;  // kFarM where there is no surface, or beyond it.
   bool depth_along_ray = false;
   std::span<uint8_t> valid;  // 1 inside the lens, else 0.
+  Sightings* sightings = nullptr;  // If set, gets every instance id but 0.
 };
 
-// Writes `tile` of each image from the pixel centres of `visibility`.
-void WriteLabels(const Visibility& visibility, const Rect& tile,
+// Writes the tile's part of each image, from its pixel centres.
+void WriteLabels(const Visibility& visibility, const Tile& tile,
                  const LabelImages& images);
 
 }  // namespace roadlens::render

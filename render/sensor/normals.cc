@@ -40,7 +40,7 @@ void WriteNormals(const Visibility& visibility, const Rect& tile,
     Vec3f normal{0};
   };
   std::array<Entry, 256> cache;
-  std::array<float, 3 * kMaxTileWidth> row;
+  std::array<float, 3 * kMaxTileSide> row;
   for (int y = tile.y0; y < tile.y1; ++y) {
     for (int i = 0; i < tile.width(); i += kLanes) {
       F3 normal = Splat(Vec3f(0));

@@ -4,82 +4,130 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <memory>
 
-#include "core/parallel.h"
+#include "core/sweep.h"
 #include "render/sensor/hull.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "render/sensor/occlusion.cc"
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 
+#include "render/raster/patch_grid-inl.h"
 #include "render/sensor/slots-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
 
-// Finds the pixels of `area` where the object may be hidden: they show
-// something else, and their rays meet its hull behind that. Prepares `scratch`
-// so that only they can be drawn, which lets the rasterizer cull the rest of
-// the object. Returns the rectangle around them, which for most objects is
-// empty.
-Rect OpenWhereHidden(const SamplePlanes& seen, const SlotTable& slots,
-                     uint32_t id, const Hull& hull, const Rect& area,
-                     SamplePlanes& scratch) {
-  const int32_t* objects = slots.column(SlotTable::kObjectId);
-  const F least_nearness = Splat(hull.least_nearness);
-  std::array<std::array<uint8_t, kMaxTileWidth / kLanes>, kMaxTileHeight>
-      open_bits{};
-  Rect open{area.x1, area.y1, area.x0, area.y0};
-  for (int y = area.y0; y < area.y1; ++y) {
-    const float* row = seen.nearness.Row(y);
-    for (int x = area.x0; x < area.x1; x += kLanes) {
-      const F nearness = Load(row + x);
-      if (!Any(nearness > least_nearness)) continue;
-      const M other = hn::AndNot(Equal(LookUp(objects, &seen.ids.At(x, y)),
-                                       SplatInt(static_cast<int32_t>(id))),
-                                 Less(LaneIndex(), SplatInt(area.x1 - x)));
-      if (!Any(other)) continue;
-      const F x_px = ToFloat(LaneIndex() + SplatInt(x));
-      const auto at = [&](const Vec3f& plane) HWY_ATTR {
-        return x_px * plane.x + (static_cast<float>(y) * plane.y + plane.z);
-      };
-      F front = nearness;
-      for (const Vec3f& plane : hull.entries) front = hn::Min(front, at(plane));
-      F back = least_nearness;
-      for (const Vec3f& plane : hull.exits) back = hn::Max(back, at(plane));
-      const unsigned bits = Bits(hn::And(other, front > back));
-      if (bits == 0) continue;
-      open_bits[y - area.y0][(x - area.x0) / kLanes] = bits;
-      open = Union(open, {x & -kRowAlignment, y,
-                          x + static_cast<int>(std::bit_width(bits)), y + 1});
-    }
-  }
-  const I lane_bit = SplatInt(1) << LaneIndex();
-  for (int y = open.y0; y < open.y1; ++y) {
-    for (int x = open.x0; x < PaddedWidth(open.x1); x += kLanes) {
-      const M closed = Equal(
-          SplatInt(open_bits[y - area.y0][(x - area.x0) / kLanes]) & lane_bit,
-          SplatInt(0));
-      Store(Select(closed, Splat(1e30F), Splat(1 / kFarM)),
-            &scratch.nearness.At(x, y));
-      Store(SplatInt(kSkyId), &scratch.ids.At(x, y));
-    }
-  }
-  return open;
+namespace {
+
+// The face's pixels that one of the target's blocks touches.
+HWY_INLINE Rect FacePixels(const RasterTarget& target, int number) {
+  if (const LensPatch* patch = target.patch)
+    return PackedRect(patch->lows[number], patch->highs[number]).Unpack();
+  const int x = target.tile.x(number);
+  const int y = target.tile.y(number);
+  return {x, y, x + kBlockWidth, y + kBlockHeight};
 }
 
-// The drawn pixels of `area`, each as many times as `uses` says, or once.
-int CountDrawn(const Plane<int32_t>& ids, const Plane<int32_t>& uses,
-               const Rect& area) {
-  I sum = SplatInt(0);
-  for (int y = area.y0; y < area.y1; ++y) {
-    for (int x = area.x0; x < area.x1; x += kLanes) {
-      sum += Select(Less(SplatInt(kSkyId), Load(&ids.At(x, y))),
-                    uses.empty() ? SplatInt(1) : Load(&uses.At(x, y)),
-                    SplatInt(0));
+// Calls visit(number) for each block that touches the target's window.
+template <typename Visit>
+HWY_INLINE void ForEachBlock(const RasterTarget& target, Visit visit) {
+  if (target.patch != nullptr) {
+    for (uint64_t left = BlocksUnder(*target.patch, target.window); left != 0;
+         left &= left - 1) {
+      visit(std::countr_zero(left));
     }
+    return;
   }
-  return hn::GetLane(hn::SumOfLanes(kI, sum));
+  const Rect under = target.tile.BlocksUnder(target.window);
+  for (int row = under.y0; row < under.y1; ++row) {
+    for (int column = under.x0; column < under.x1; ++column)
+      visit(row * target.tile.columns() + column);
+  }
+}
+
+// A bit for each of a block's pixels where the object may be hidden: it shows
+// something else, and its ray meets the hull behind that.
+HWY_INLINE uint32_t MayBeHidden(const Visibility& visibility, uint32_t id,
+                                const Hull& hull, const RasterTarget& target,
+                                int number) {
+  const int32_t* objects = visibility.slots().column(SlotTable::kObjectId);
+  const Vec2f size_px(visibility.lens().width(), visibility.lens().height());
+  const Rect& pixels = target.tile.pixels();
+  const int x0 = target.tile.x(number);
+  const int y0 = target.tile.y(number);
+  const int end = std::min(pixels.y1 - y0, kBlockHeight) * kBlockWidth;
+  uint32_t bits = 0;
+  for (int at = 0; at < end; at += kLanes) {
+    const int x = x0 + at % kBlockWidth;
+    const int y = y0 + at / kBlockWidth;
+    F nearness = Load(&visibility.nearness().At(x, y));
+    F x_px = ToFloat(LaneIndex() + SplatInt(x)) + (0.5F - size_px.x / 2);
+    F y_px = Splat(static_cast<float>(y) + (0.5F - size_px.y / 2));
+    if (target.patch != nullptr) {
+      const LensPatch::Rays& rays = target.patch->rays[number];
+      const F cosine = Load(&rays.cosine[at]);
+      nearness = hn::IfThenElseZero(cosine > 0, nearness / cosine);
+      x_px = Load(&rays.x_px[at]);
+      y_px = Load(&rays.y_px[at]);
+    }
+    if (!Any(nearness > hull.least_nearness)) continue;
+    const M other =
+        hn::AndNot(Equal(LookUp(objects, &visibility.ids().At(x, y)),
+                         SplatInt(static_cast<int32_t>(id))),
+                   Less(LaneIndex(), SplatInt(pixels.x1 - x)));
+    if (!Any(other)) continue;
+    F front = nearness;
+    for (const Vec3f& plane : hull.entries)
+      front = hn::Min(front, Evaluate(plane, x_px, y_px));
+    F back = Splat(hull.least_nearness);
+    for (const Vec3f& plane : hull.exits)
+      back = hn::Max(back, Evaluate(plane, x_px, y_px));
+    bits |= Bits(hn::And(other, front > back)) << at;
+  }
+  return bits;
+}
+
+}  // namespace
+
+// Narrows the target's window to the pixels where the object may be hidden,
+// which for most objects are none. Prepares the tile so that only they can be
+// drawn, which lets the rasterizer cull the rest of the object.
+void OpenWhereHidden(const Visibility& visibility, uint32_t id,
+                     const Hull& hull, RasterTarget& target) {
+  std::array<uint32_t, kMaxTileBlocks> open_bits;
+  Rect open{kMaxImageSide, kMaxImageSide, 0, 0};
+  ForEachBlock(target, [&](int number) HWY_ATTR {
+    open_bits[number] = MayBeHidden(visibility, id, hull, target, number);
+    if (open_bits[number] != 0) open = Union(open, FacePixels(target, number));
+  });
+  target.window = Intersection(target.window, open);
+  if (target.window.empty()) return;
+  ForEachBlock(target, [&](int number) HWY_ATTR {
+    target.tile.floors()[number] = open_bits[number] == 0 ? kClosed : 1 / kFarM;
+    Block& block = *target.tile.block(number);
+    for (int at = 0; at < kBlockPixels; at += kLanes) {
+      const I open_lanes = SplatInt(static_cast<int32_t>(open_bits[number]))
+                           << (SplatInt(31 - at) - LaneIndex());
+      Store(hn::IfNegativeThenElse(AsFloat(open_lanes), Splat(1 / kFarM),
+                                   Splat(kClosed)),
+            &block.nearness[at]);
+      Store(SplatInt(kSkyId), &block.ids[at]);
+    }
+  });
+}
+
+int CountDrawn(const RasterTarget& target) {
+  int count = 0;
+  ForEachBlock(target, [&](int number) HWY_ATTR {
+    const Block& block = *target.tile.block(number);
+    for (int at = 0; at < kBlockPixels; at += kLanes) {
+      count += static_cast<int>(
+          hn::CountTrue(kF, Less(SplatInt(kSkyId), Load(&block.ids[at]))));
+    }
+  });
+  return count;
 }
 
 }  // namespace roadlens::render::HWY_NAMESPACE
@@ -97,6 +145,7 @@ Rect PixelsOf(const Draw& draw) { return {draw.x0, draw.y0, draw.x1, draw.y1}; }
 
 // One object's draws on one face.
 struct Subject {
+  uint32_t id = 0;
   std::vector<int32_t> draws;
   Rect pixels;
   Hull hull;
@@ -116,6 +165,7 @@ std::vector<Subject> FindSubjects(const View& view, std::span<const Draw> draws,
     subject.pixels = subject.draws.empty()
                          ? PixelsOf(draws[i])
                          : Union(subject.pixels, PixelsOf(draws[i]));
+    subject.id = id;
     subject.draws.push_back(i);
   }
   for (size_t i = 0; i < subjects.size(); ++i) {
@@ -125,43 +175,28 @@ std::vector<Subject> FindSubjects(const View& view, std::span<const Draw> draws,
   return subjects;
 }
 
-// Draws each object alone on one face, where it may be hidden.
-void CountOnFace(const Visibility& visibility, int face,
-                 std::span<const SceneObject* const> objects,
-                 std::span<int> counts) {
-  const Lens& lens = visibility.lens();
-  const View view = FaceView(lens, lens.faces()[face], visibility.pose());
-  const std::vector<Subject> subjects =
-      FindSubjects(view, visibility.draws(face), objects);
-  const TileGrid grid{view.pinhole.width, view.pinhole.height, kMaxTileWidth,
-                      kMaxTileHeight};
-  SamplePlanes scratch{{grid.width, grid.height}, {grid.width, grid.height}};
-  const RasterJob job{.view = view,
-                      .draws = visibility.draws(face),
-                      .samples = {&scratch, 1},
-                      .clears = false};
-  ParallelFor(grid.count(), [&](int tile) {
-    std::vector<int32_t> touching;
-    for (size_t i = 0; i < subjects.size(); ++i) {
-      const Subject& subject = subjects[i];
-      Rect area = Intersection(grid.Tile(tile), subject.pixels);
-      if (area.empty()) continue;
-      area.x0 &= -kRowAlignment;
-      area = HWY_DYNAMIC_DISPATCH(OpenWhereHidden)(
-          visibility.face_samples(face), visibility.slots(), objects[i]->id,
-          subject.hull, area, scratch);
-      if (area.empty()) continue;
-      touching.clear();
-      for (const int32_t index : subject.draws) {
-        if (!Intersection(area, PixelsOf(job.draws[index])).empty())
-          touching.push_back(index);
-      }
-      RasterizeTile(job, area, touching);
-      std::atomic_ref(counts[i]) +=
-          HWY_DYNAMIC_DISPATCH(CountDrawn)(scratch.ids, lens.uses(face), area);
-    }
-  });
-}
+// Draws each object alone where it may be hidden, on one thread.
+class HiddenCounter {
+ public:
+  HiddenCounter(const Visibility& visibility, const TileGrid& grid)
+      : visibility_(visibility), tile_(grid.tile_width, grid.tile_height, 1) {}
+
+  int Count(const RasterJob& job, const Subject& subject, const Rect& tile,
+            const LensPatch* patch, const Rect& window) {
+    tile_.MoveTo(tile);
+    RasterTarget target{tile_, patch, window};
+    HWY_DYNAMIC_DISPATCH(OpenWhereHidden)
+    (visibility_, subject.id, subject.hull, target);
+    if (target.window.empty()) return 0;
+    RasterizeTile(job, subject.draws, target, triangles_);
+    return HWY_DYNAMIC_DISPATCH(CountDrawn)(target);
+  }
+
+ private:
+  const Visibility& visibility_;
+  Tile tile_;
+  TriangleCache triangles_;
+};
 
 }  // namespace
 
@@ -169,8 +204,33 @@ std::vector<int> CountHiddenPixels(
     const Visibility& visibility, std::span<const SceneObject* const> objects) {
   std::vector<int> counts(objects.size());
   if (objects.empty()) return counts;
-  for (int face = 0; face < std::ssize(visibility.lens().faces()); ++face)
-    CountOnFace(visibility, face, objects, counts);
+  std::vector<RasterJob> jobs;
+  std::vector<std::vector<Subject>> subjects;
+  for (const RasterJob& job : visibility.jobs()) {
+    jobs.push_back({job.view, job.draws, job.spread});
+    subjects.push_back(FindSubjects(job.view, job.draws, objects));
+  }
+  const Lens& lens = visibility.lens();
+  const TileGrid grid{lens.width(), lens.height(), kPatchWidth, kPatchHeight};
+  std::vector<std::unique_ptr<HiddenCounter>> counters(WorkerCount());
+  ParallelSweep(grid.count(), [&](int index, int worker) {
+    const Rect tile = grid.Tile(index);
+    const auto count = [&](int face, const LensPatch* patch, const Rect& all) {
+      for (size_t i = 0; i < objects.size(); ++i) {
+        const Subject& subject = subjects[face][i];
+        const Rect window = Intersection(all, subject.pixels);
+        if (window.empty()) continue;
+        std::unique_ptr<HiddenCounter>& counter = counters[worker];
+        if (!counter)
+          counter = std::make_unique<HiddenCounter>(visibility, grid);
+        std::atomic_ref(counts[i]) +=
+            counter->Count(jobs[face], subject, tile, patch, window);
+      }
+    };
+    if (visibility.is_pinhole()) return count(0, nullptr, tile);
+    for (const LensPatch& patch : lens.patches(index))
+      count(patch.face, &patch, patch.face_pixels);
+  });
   return counts;
 }
 

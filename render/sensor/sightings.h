@@ -1,6 +1,7 @@
 #ifndef ROADLENS_RENDER_SENSOR_SIGHTINGS_H_
 #define ROADLENS_RENDER_SENSOR_SIGHTINGS_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <mutex>
 #include <span>
@@ -15,23 +16,24 @@ struct Sighting {
   uint32_t id = 0;
   int pixels = 0;
   Rect box;
+  int draw = 0;  // The first of the draws that they show.
+
+  void Join(const Sighting& other) {
+    pixels += other.pixels;
+    box = Union(box, other.box);
+    draw = std::min(draw, other.draw);
+  }
 };
 
-// Tallies an instance image tile by tile, while each tile is still in cache.
-class SightingCounter {
+// Gathers what each tile of an image shows.
+class Sightings {
  public:
-  // `instances` has unpadded rows.
-  SightingCounter(std::span<const uint32_t> instances, int width)
-      : instances_(instances), width_(width) {}
-
-  // Thread-safe. The tile is at most kMaxTileWidth wide.
-  void AddTile(const Rect& tile);
-  // One for each id but 0, by id.
+  // Thread-safe.
+  void Add(std::span<const Sighting> parts);
+  // One for each id, by id.
   std::vector<Sighting> Finish();
 
  private:
-  std::span<const uint32_t> instances_;
-  int width_;
   std::mutex mutex_;
   std::vector<Sighting> parts_;
 };

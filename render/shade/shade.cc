@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/parallel.h"
+#include "core/sweep.h"
 #include "render/shade/occlusion.h"
 #include "render/shade/reflections.h"
 #include "render/shade/shade_tile.h"
@@ -21,7 +21,7 @@ ShadedImage Shade(const Visibility& visibility, const Environment& environment,
   ShadedImage image{{width, height}, {width, height}};
   Mirrors mirrors;
   const auto shade_centers = [&] {
-    ParallelFor(grid.count(), [&](int tile) {
+    ParallelSweep(grid.count(), [&](int tile, int /*worker*/) {
       ShadeCenters(in, grid.Tile(tile), image, mirrors);
     });
   };
@@ -38,7 +38,7 @@ ShadedImage Shade(const Visibility& visibility, const Environment& environment,
   shade_centers();
   const RgbPlanes centers =
       std::exchange(image.luminance_nits, {width, height});
-  ParallelFor(grid.count(), [&](int tile) {
+  ParallelSweep(grid.count(), [&](int tile, int /*worker*/) {
     ResolveSamples(in, grid.Tile(tile), centers, image.luminance_nits);
   });
   if (is_wet)

@@ -59,10 +59,6 @@ class TileRays {
   alignas(64) std::array<std::array<float, kTilePixels>, 3> axes_;
 };
 
-HWY_INLINE float Least(F lanes) {
-  return hn::GetLane(hn::MinOfLanes(kF, lanes));
-}
-
 // From every fourth row; the margin covers the rest, and samples off centre.
 TileCone ConeAround(const Visibility& visibility, const Rect& tile,
                     const TileRays& rays) {
@@ -225,11 +221,11 @@ class Resolver {
         weights = weights + weight;
       }
       if (Any(open)) {
-        const auto lanes = hn::RebindMask(kI, open);
-        hn::CompressStore(id, lanes, kI, &pending_ids_[pending_count_]);
-        pending_count_ += hn::CompressStore(
-            LaneIndex() + SplatInt(pixel + sample * kTilePixels), lanes, kI,
-            &pending_places_[pending_count_]);
+        Append(id, open, &pending_ids_[pending_count_]);
+        pending_count_ =
+            Append(LaneIndex() + SplatInt(pixel + sample * kTilePixels), open,
+                   &pending_places_[pending_count_]) -
+            pending_places_.data();
       }
     }
     const F3 nits = LoadRgb(centers_, at);
@@ -243,15 +239,6 @@ class Resolver {
 
   HWY_INLINE void Prepare(size_t first, const TileRays& rays,
                           Samples& samples) const {
-    static constexpr auto kOffsetsPx = [] {
-      std::array<std::array<float, kMaxSamples>, 2> offsets{};
-      for (int i = 0; i < 2 * kMaxSamples; ++i) {
-        offsets[i % 2][i / 2] =
-            static_cast<float>(kSampleOffsets[i / 2][i % 2]) /
-            (1 << kSubpixelBits);
-      }
-      return offsets;
-    }();
     const I place = Load(&pending_places_[first]);
     const I pixel = place & SplatInt(kTilePixels - 1);
     const I sample =

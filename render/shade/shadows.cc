@@ -7,6 +7,7 @@
 
 #include "core/cancel.h"
 #include "render/raster/rasterizer.h"
+#include "render/raster/tile_io.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "render/shade/shadows.cc"
@@ -132,11 +133,18 @@ void Shadows::DrawPage(const Scene& scene, const ShadowPageKey& key,
     }
     return plane;
   };
-  SamplePlanes planes{
-      start_from(under.nearness_m, kShadowPageTexels, kShadowPageTexels)};
-  RasterizeTile({view, list.draws, {&planes, 1}},
-                {0, 0, kShadowPageTexels, kShadowPageTexels}, casters);
-  page.nearness_m = std::move(planes.nearness);
+  page.nearness_m =
+      start_from(under.nearness_m, kShadowPageTexels, kShadowPageTexels);
+  Tile tile(kShadowPageTexels, kShadowPageTexels, 1);
+  const Rect whole_blocks{touched.x0 & -kRowAlignment,
+                          touched.y0 & -kBlockHeight, touched.x1,
+                          (touched.y1 + kBlockHeight - 1) & -kBlockHeight};
+  tile.MoveTo(whole_blocks);
+  ReadNearness(page.nearness_m, tile);
+  TriangleCache triangles;
+  RasterizeTile({view, list.draws}, casters, {tile, nullptr, touched},
+                triangles);
+  WriteNearness(tile, page.nearness_m);
   page.ranges_m =
       start_from(under.ranges_m, 2 * kShadowPageBlocks, kShadowPageBlocks);
   HWY_DYNAMIC_DISPATCH(FindRanges)(touched, page);

@@ -179,11 +179,7 @@ def assert_road_is_on_the_map(shot, pixels, rays):
     x, y, z = to_world(POSE_ON_HILL, optical[range_m <= 50]).T
     assert len(x) > 3000 and range_m.max() > 40
     assert np.abs(z - (SLOPE * x + CURVE * x * x)).max() < 0.02
-    # A distorted lens takes its triangle from the nearest rasterized sample, so the road's edge
-    # can be out by about a pixel.
-    overhang_m = np.abs(y) - 4
-    assert overhang_m.max() > -0.02 and (overhang_m > 0.02).mean() < 0.001
-    assert (overhang_m / range_m[range_m <= 50] * shot.intrinsics[0, 0]).max() < 1.5
+    assert -0.02 < (np.abs(y) - 4).max() < 0.02
 
 
 @pytest.mark.parametrize("mode", ["axis", "ray"])

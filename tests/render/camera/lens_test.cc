@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/random.h"
+#include "render/lens/patch.h"
 #include "tests/render/camera/setups.h"
 #include "tests/render/studio/studio.h"
 
@@ -173,12 +174,7 @@ TEST(LensTest, MaskCutsAtTheFov) {
           .ok());
 }
 
-TEST(LensTest, FisheyeRasterizesLittleMoreThanItsPixels) {
-  double pixels = 0;
-  const auto lens = LensOf("camera_model=equidistant fov=190");
-  for (const LensFace& face : lens->faces())
-    pixels += face.pinhole.width * face.pinhole.height;
-  EXPECT_LT(pixels, 1.75 * 800 * 600);
+TEST(LensTest, ANarrowLensNeedsOneFace) {
   EXPECT_EQ(
       LensOf("image_size_x=80 image_size_y=60 camera_model=equidistant fov=60")
           ->faces()
@@ -196,8 +192,22 @@ TEST(LensTest, CacheKeepsRecentLensesOnly) {
   EXPECT_TRUE(first.expired());
 }
 
+// Where the lens's tables put a pixel's ray on its face, from the corner.
+Vec2 TabledPx(const Lens& lens, int face, int x, int y) {
+  if (lens.sources().empty()) return {x + 0.5, y + 0.5};
+  const int columns = (lens.width() + kPatchWidth - 1) / kPatchWidth;
+  const auto patches =
+      lens.patches(y / kPatchHeight * columns + x / kPatchWidth);
+  const LensPatch::Rays& rays =
+      std::ranges::find(patches, face, &LensPatch::face)
+          ->rays[y % kPatchHeight / 4 * 8 + x % kPatchWidth / 8];
+  const Pinhole& size = lens.faces()[face].pinhole;
+  const int at = y % 4 * 8 + x % 8;
+  return {rays.x_px[at] + size.width / 2.0, rays.y_px[at] + size.height / 2.0};
+}
+
 // The worst distance, in pixels, between a pixel and where its ray lands, in
-// the image or in the face pixel that it is read from.
+// the image or on the face where it is tested.
 double WorstRoundTripPx(const Lens& lens) {
   double worst_px = 0;
   Plane<float> rows(lens.width(), 3);
@@ -209,18 +219,16 @@ double WorstRoundTripPx(const Lens& lens) {
       const Vec2 pixel(x + 0.5, y + 0.5);
       const std::optional<Vec3> ray = lens.Unproject(pixel);
       const int32_t source =
-          lens.sources().empty() ? y << 14 | x : lens.sources().At(x, y);
+          lens.sources().empty() ? 0 : lens.sources().At(x, y);
       if (ray.has_value() == (source == Lens::kNoSource)) return 1e9;
       if (!ray) continue;
-      const LensFace& face = lens.faces()[source >> 28];
+      const LensFace& face = lens.faces()[source];
       const Vec3 in_face = face.optical_to_face * *ray;
       const Vec2 face_px =
           face.pinhole.ToPixel(Vec2(in_face) / std::max(in_face.z, 0.0));
       const Vec2 size_px(face.pinhole.width, face.pinhole.height);
       const Vec2 off_px =
-          glm::max(glm::abs(face_px - 0.5 -
-                            Vec2(source & 0x3fff, source >> 14 & 0x3fff)) -
-                       0.5,
+          glm::max(glm::abs(face_px - TabledPx(lens, source, x, y)),
                    glm::abs(face_px - size_px / 2.0) - size_px / 2.0 + 0.5);
       worst_px =
           std::max({worst_px, off_px.x, off_px.y,

@@ -95,7 +95,7 @@ int PixelsAlone(const Scene& scene, uint32_t id, const Camera& camera) {
   const Scene alone(std::move(parts));
   const Scene* scenes[] = {&alone};
   const Visibility seen(scenes, *camera.lens, camera.pose, 1,
-                        [](const Visibility&, const Rect&) {});
+                        [](const Visibility&, const Tile&) {});
   int count = 0;
   for (int y = 0; y < kHeight; ++y) {
     for (int x = 0; x < kWidth; ++x) count += IsSurface(seen.ids().At(x, y));
@@ -270,7 +270,7 @@ TEST(ImagesTest, ColorSamplesPlaceAnEdgeWithinAPixelThroughAFisheye) {
   const Camera camera =
       CameraAt({{0, 0, 0.3}, 20, 0, 4}, "camera_model=equidistant fov=190");
   const Visibility seen(scenes, *camera.lens, camera.pose, kMaxSamples,
-                        [](const Visibility&, const Rect&) {});
+                        [](const Visibility&, const Tile&) {});
   const Vec3 up = WorldToOptical(camera.pose) * Vec3(0, 0, 1);
   // A column's sky, counted in samples, ends at the horizon. Samples that
   // stayed with their face pixel would scatter it over a pixel: an RMS of 0.29

@@ -32,7 +32,7 @@ Picture Look(const SceneParts& parts, const Lens& lens, const Transform& camera,
                   std::vector<float>(pixels)};
   const Visibility visibility(
       scenes, lens, ToPose(camera), samples,
-      [&](const Visibility& seen, const Rect& tile) {
+      [&](const Visibility& seen, const Tile& tile) {
         WriteLabels(seen, tile,
                     {picture.tags, picture.instances, picture.depth_m});
       });
