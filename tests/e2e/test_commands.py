@@ -12,8 +12,8 @@ from PIL import Image
 
 import roadlens as rl
 from roadlens import cli
-from roadlens.cli import overhead, render
-from tests.e2e.scenes import SHARED_MAPS, needs_shared_maps, opendrive, road
+from roadlens.cli import overhead, overhead_marks, render
+from tests.e2e.scenes import BARE, SHARED_MAPS, needs_shared_maps, opendrive, road
 
 SMALL_VIEW = ("--only", "view", "--size", "96x64", "--quality", "fast")
 
@@ -64,6 +64,11 @@ def test_credentials_are_refused_without_a_server(command):
     command("check", "demo", "--token-file", "token", server=()).assert_fails("give --server")
 
 
+def test_a_private_server_that_cannot_start_says_why_in_one_line(command):
+    done = command("check", "demo", "--assets", "none.json", server=())
+    done.assert_fails('did not start: "none.json" is absent')
+
+
 def test_a_reader_that_stops_early_gets_no_traceback():
     script = "roadlens check demo --json | true"
     assert subprocess.run(["bash", "-c", script], capture_output=True, check=True).stderr == b""
@@ -95,7 +100,7 @@ def test_a_view_is_the_librarys_picture_and_a_sheet_holds_each_weather(command, 
     expected = {}
     for weather in ("ClearNoon", "WetNight"):
         with client.create_world(flat, seed=1, parked_vehicle_density=0.35) as world:
-            world.update(0, 0, weather=weather)
+            world.update(0, 0, weather=weather, signals={"7": "red"})
             expected[weather] = world.render_rgb(camera)
 
     done = command("render", "road.xodr", "--spawn", 3, *SMALL_VIEW)
@@ -127,16 +132,29 @@ def test_the_overhead_picture_puts_each_spawn_point_on_its_road(command, flat):
     def pixel(x, y):  # 160 m over 1600 pixels, around the camera.
         return tuple(image[round(800 + (y - 30) * 10), round(800 + (x - 100) * 10)])
 
-    assert pixel(100, 30) == overhead.EYE_COLOUR
+    assert pixel(100, 30) == overhead_marks.EYE_COLOUR
     shown = [point for point in flat.spawn_points if abs(point.x - 100) < 75]
     assert len(shown) >= 10
     for point in shown:
         ahead = np.cos(np.radians(point.yaw))
-        assert pixel(point.x + 0.8 * ahead, point.y) == overhead.SPAWN_COLOUR
-        assert pixel(point.x - 0.8 * ahead, point.y) != overhead.SPAWN_COLOUR
+        assert pixel(point.x + 0.8 * ahead, point.y) == overhead_marks.SPAWN_COLOUR
+        assert pixel(point.x - 0.8 * ahead, point.y) != overhead_marks.SPAWN_COLOUR
     # The road runs along y = 0, and is grey where the land is green.
     green = np.median(image[..., 1] - image[..., 2], axis=1)
     assert 2 * green[470:530].max() < green[1400:].min()
+
+
+def test_a_long_climb_is_seen_from_above_whole_and_to_scale(client):
+    # 3 km that rise by 450 m. One camera would see the top end twice as large as the foot.
+    climb = road(slope=0.15).replace('"200"', '"3000"')
+    town = client.load_map(opendrive(climb))
+    plan = overhead.make_plan(town, town.spawn_points[0], None)
+    ends = plan.project(np.array([(0, 0, 0), (3000, 0, 450)]))
+    assert ends[:, 0] == pytest.approx(np.array([25, 3025]) * 1600 / 3050, abs=4)
+    with client.create_world(town, **BARE) as world:
+        image = np.asarray(overhead.photograph(world, plan, Path()))
+    # Nothing is beyond the far plane, where the land would give way to grey.
+    assert (np.median(image[250:, :, 1] - image[250:, :, 2].astype(int), axis=0) > 10).all()
 
 
 def test_check_counts_what_a_map_holds(command):

@@ -1,10 +1,14 @@
 """The programs and the town that come with the package."""
 
 import os
+import re
 import shutil
 import subprocess
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 import grpc
 
@@ -29,7 +33,9 @@ def _find(name: str) -> str:
     )
 
 
-def start(name: str, arguments: Sequence[str], *, own_session: bool) -> subprocess.Popen[str]:
+def start(
+    name: str, arguments: Sequence[str], *, own_session: bool, stderr: int | IO[str] | None = None
+) -> subprocess.Popen[str]:
     """Starts one of the programs, with its standard output on a pipe."""
     path = _find(name)
     try:
@@ -38,11 +44,51 @@ def start(name: str, arguments: Sequence[str], *, own_session: bool) -> subproce
                 [path, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
+                stderr=stderr,
                 text=True,
+                errors="replace",
                 start_new_session=own_session,
             )
     except OSError as error:
         raise errors.from_os(error, f"start {path}") from error
+
+
+def last_words(lines: Sequence[str]) -> str:
+    """Why a program failed, from its standard error, without a log line's time and level."""
+    said = [line.strip() for line in lines if line.strip()] or ["it gave no reason"]
+    return re.sub(r"^\S+Z error |^roadlens-\w+: |^ERROR: ", "", said[-1])
+
+
+class _Messages:
+    """Passes on a program's standard error, but holds it back until `release`."""
+
+    def __init__(self, pipe: IO[str]) -> None:
+        self.held: list[str] = []
+        self._holding = True
+        self._lock = threading.Lock()
+        self._thread = threading.Thread(target=self._read, args=[pipe], daemon=True)
+        self._thread.start()
+
+    def _read(self, pipe: IO[str]) -> None:
+        with pipe:
+            for line in pipe:
+                with self._lock:
+                    self.held.append(line)
+                    self._flush()
+
+    def _flush(self) -> None:
+        if not self._holding:
+            with suppress(OSError):  # The pipe must be drained even if nobody listens.
+                os.write(2, "".join(self.held).encode())
+            self.held.clear()
+
+    def release(self) -> None:
+        with self._lock:
+            self._holding = False
+            self._flush()
+
+    def wait_for_end(self) -> None:
+        self._thread.join()
 
 
 class LocalServer:
@@ -51,17 +97,21 @@ class LocalServer:
     def __init__(self, arguments: Sequence[str]) -> None:
         own = ["--listen=127.0.0.1:0", "--log_level=warning", f"--parent_pid={os.getpid()}"]
         # In its own session, a Ctrl-C that interrupts one call does not end the server.
-        self._process = start("roadlens-server", [*own, *arguments], own_session=True)
+        self._process = start(
+            "roadlens-server", [*own, *arguments], own_session=True, stderr=subprocess.PIPE
+        )
         self.pid = self._process.pid
-        assert self._process.stdout is not None
+        assert self._process.stdout is not None and self._process.stderr is not None
+        self._messages = _Messages(self._process.stderr)
         with self._process.stdout as output:
             line = output.readline()
         if not line.startswith(_LISTENING):
             self.stop()
             raise errors.Error(
                 grpc.StatusCode.UNAVAILABLE,
-                f"roadlens-server did not start with {list(arguments)}; see its message above",
+                f"roadlens-server did not start: {last_words(self._messages.held)}",
             )
+        self._messages.release()
         self.address = line.removeprefix(_LISTENING).strip()
 
     def stop(self) -> None:
@@ -71,3 +121,4 @@ class LocalServer:
         except subprocess.TimeoutExpired:  # It is in the middle of a long build or render.
             self._process.kill()
             self._process.wait()
+        self._messages.wait_for_end()

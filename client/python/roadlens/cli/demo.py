@@ -30,13 +30,16 @@ _TRAFFIC = {(220, 20, 60), (255, 0, 0), (0, 0, 142), (0, 0, 70), (0, 60, 100)}
 
 
 def _drive(flags: Sequence[str], ticks: int) -> None:
-    with programs.start("roadlens-drive", flags, own_session=False) as drive:
-        assert drive.stdout is not None
-        with shared.progress("Driving", ticks, "ticks") as progress:
-            for line in drive.stdout:
-                progress.update(line.startswith("tick "))
-    if drive.returncode != 0:
-        raise errors.Error(grpc.StatusCode.ABORTED, "roadlens-drive failed; see its message above")
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        with programs.start("roadlens-drive", flags, own_session=False, stderr=log) as drive:
+            assert drive.stdout is not None
+            with shared.progress("Driving", ticks, "ticks") as progress:
+                for line in drive.stdout:
+                    progress.update(line.startswith("tick "))
+        if drive.returncode != 0:
+            log.seek(0)
+            cause = programs.last_words(log.readlines())
+            raise errors.Error(grpc.StatusCode.ABORTED, f"roadlens-drive failed: {cause}")
 
 
 def _look_around(world: World, town: Map, saved: Path) -> None:

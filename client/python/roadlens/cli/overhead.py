@@ -1,25 +1,30 @@
-"""A town from above, with its spawn points and a scale. x runs right and y down."""
+"""A town from above. x runs to the right and y down."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from roadlens import credits
 from roadlens.camera import Camera
+from roadlens.cli import shared
 from roadlens.road_map import Map
 from roadlens.tick import Weather
 from roadlens.transform import Transform
 from roadlens.world import World
 
+Array = NDArray[np.float64]
+
 _LONG_SIDE_PX = 1600
 _MARGIN_M = 25
-# Over the map's middle height. The far plane is at 1000 m.
-_ALTITUDE_M = 800
+_ALTITUDE_M = 800  # The far plane is at 1000 m.
+# Perspective moves what is higher or lower than a camera's ground. Where one camera would move a
+# road too far, the picture is made of tiles, each with a camera over its own ground.
+_TILE_SIZES_PX = (1600, 800, 400, 200, 100)
+_MOST_SHIFT_PX = 12
 _CLEAR_AIR = Weather(
     "ClearNoon",
     cloudiness=0,
@@ -28,142 +33,102 @@ _CLEAR_AIR = Weather(
     mie_scattering_scale=0,
     rayleigh_scattering_scale=0,
 )
-SPAWN_COLOUR = (255, 214, 0)
-_UNNUMBERED_COLOUR = (235, 235, 235)
-EYE_COLOUR = (255, 40, 90)
-_FONT_PX = 13
-_LANE_WIDTH_M = 3.5
-_CROWDED_PITCH_PX = 48
 
 
 @dataclass(frozen=True, slots=True)
-class _Frame:
-    """What the picture covers, on the level plane through `middle`."""
+class Plan:
+    """What the picture covers, and from where each tile of it is seen."""
 
-    middle: NDArray[np.float64]
+    corner_m: Array  # The top left.
     size_px: tuple[int, int]
     px_per_m: float
+    tile_px: int
+    grounds_m: Array  # The height at which each tile is to scale, by column and row.
 
-    def camera(self) -> Camera:
-        x, y, z = self.middle
-        return Camera(
-            Transform(x, y, z + _ALTITUDE_M, pitch=-90, yaw=-90),
-            image_size_x=self.size_px[0],
-            image_size_y=self.size_px[1],
-            fx=self.px_per_m * _ALTITUDE_M,
-            lens_flare_intensity=0,
-        )
+    def _tiles(self, points_m: Array) -> NDArray[np.int64]:
+        tiles = (points_m[:, :2] - self.corner_m) * self.px_per_m // self.tile_px
+        clipped: Array = np.clip(tiles, 0, np.subtract(self.grounds_m.shape, 1))
+        return clipped.astype(np.int64)
 
-    def project(self, poses: Sequence[Transform]) -> NDArray[np.float64]:
-        offsets = np.reshape([pose.location for pose in poses], (-1, 3)) - self.middle
-        below_m = np.maximum(_ALTITUDE_M - offsets[:, 2:], 1)
-        pixels: NDArray[np.float64] = offsets[:, :2] * self.px_per_m * _ALTITUDE_M / below_m
-        return pixels + np.subtract(self.size_px, 1) / 2
+    def middle_px(self, tiles: NDArray[np.int64]) -> Array:
+        ends: Array = np.minimum((tiles + 1) * self.tile_px, self.size_px)
+        return (tiles * self.tile_px + ends) / 2
+
+    def project(self, points_m: Array) -> Array:
+        """Where each of the (N, 3) points is in the picture."""
+        tiles = self._tiles(points_m)
+        middles = self.middle_px(tiles)
+        offsets = (points_m[:, :2] - self.corner_m) * self.px_per_m - middles
+        below_m = _ALTITUDE_M + self.grounds_m[tiles[:, 0], tiles[:, 1]] - points_m[:, 2]
+        pixels: Array = middles + offsets * (_ALTITUDE_M / np.maximum(below_m, 1))[:, None]
+        return pixels - 0.5
+
+    def fit_grounds(self, roads_m: Array) -> None:
+        """Puts each tile's ground midway among the heights of its roads, or at the nearest's."""
+        tiles = self._tiles(roads_m)
+        for tile in np.ndindex(self.grounds_m.shape):
+            heights_m = roads_m[(tiles == tile).all(axis=1), 2]
+            if len(heights_m) == 0:
+                middle_m = self.corner_m + self.middle_px(np.array(tile)) / self.px_per_m
+                heights_m = roads_m[[np.abs(roads_m[:, :2] - middle_m).sum(axis=1).argmin()], 2]
+            self.grounds_m[tile] = (heights_m.min() + heights_m.max()) / 2
 
 
-def _frame(town: Map, eye: Transform, span_m: float | None) -> _Frame:
+def locations(poses: Sequence[Transform]) -> Array:
+    return np.array([pose.location for pose in poses], np.float64).reshape(-1, 3)
+
+
+def make_plan(town: Map, eye: Transform, span_m: float | None) -> Plan:
+    """For the whole town, or for `span_m` of it around `eye`."""
     low, high = np.array(town.bounds)
-    middle, size_m = (low + high) / 2, (high - low)[:2] + 2 * _MARGIN_M
+    middle_m, size_m = (low + high) / 2, (high - low)[:2] + 2 * _MARGIN_M
     if span_m is not None:
-        ground = town.certified_waypoints(eye.location, ["any", "none"], check=False)
-        middle = np.array([eye.x, eye.y, ground["z"][0] if ground["found"][0] else middle[2]])
-        size_m = np.array([span_m, span_m])
+        middle_m[:2], size_m[:] = (eye.x, eye.y), span_m
     px_per_m = _LONG_SIDE_PX / size_m.max()
-    width, height = np.maximum(np.round(size_m * px_per_m), _LONG_SIDE_PX // 4).astype(int).tolist()
-    return _Frame(middle, (width, height), px_per_m)
+    size_px = np.maximum(np.round(size_m * px_per_m), _LONG_SIDE_PX // 4).astype(int)
+    corner_m = middle_m[:2] - size_px / 2 / px_per_m
+    roads_m = locations(town.spawn_points)
+    exact_px = (roads_m[:, :2] - corner_m) * px_per_m
+    seen = ((exact_px >= 0) & (exact_px < size_px)).all(axis=1)
+    if seen.any():
+        roads_m, exact_px = roads_m[seen], exact_px[seen]
+    else:
+        lane = town.certified_waypoints(middle_m, ["any", "none"], check=False)
+        middle_m[2] = lane["z"][0] if lane["found"][0] else middle_m[2]
+        roads_m, exact_px = middle_m[None], size_px[None] / 2
+    for tile_px in _TILE_SIZES_PX:
+        grounds_m = np.zeros(-(-size_px // tile_px))
+        plan = Plan(corner_m, tuple(size_px.tolist()), px_per_m, tile_px, grounds_m)
+        plan.fit_grounds(roads_m)
+        # At a seam, a shift is a break in the road.
+        limit_px = _MOST_SHIFT_PX if tile_px == _LONG_SIDE_PX else _MOST_SHIFT_PX / 4
+        if np.abs(plan.project(roads_m) - exact_px).max() <= limit_px:
+            break
+    return plan
 
 
-class _Labels:
-    """Writes text on a picture, but never over earlier text or off its edge. A pixel is x + yj."""
-
-    def __init__(self, image: Image.Image) -> None:
-        self.draw = ImageDraw.Draw(image)
-        self._font = ImageFont.load_default(_FONT_PX)
-        self._taken = np.zeros((image.height, image.width), bool)
-
-    def reserve(self, at: complex, half_width: float, half_height: float) -> bool:
-        x, y = at.real, at.imag
-        left, top = round(x - half_width), round(y - half_height)
-        right, bottom = round(x + half_width), round(y + half_height)
-        height, width = self._taken.shape
-        area = self._taken[top:bottom, left:right]
-        if min(left, top) < 0 or right > width or bottom > height or area.any():
-            return False
-        area[:] = True
-        return True
-
-    def write(self, at: complex, text: str) -> bool:
-        """Centres the text on the point, if there is room."""
-        if not self.reserve(at, _FONT_PX * (0.3 * len(text) + 0.1), _FONT_PX / 2):
-            return False
-        xy = (at.real, at.imag)
-        self.draw.text(xy, text, "white", self._font, "mm", stroke_width=2, stroke_fill="black")
-        return True
-
-
-def _scale(labels: _Labels, frame: _Frame) -> None:
-    least_m = 140 / frame.px_per_m
-    decade = 10 ** math.floor(math.log10(least_m))
-    step_m = next(decade * each for each in (1, 2, 5, 10) if decade * each >= least_m)
-    for axis, name in enumerate("xy"):
-        middle_m, middle_px = frame.middle[axis], (frame.size_px[axis] - 1) / 2
-        first = math.ceil((middle_m - middle_px / frame.px_per_m) / step_m)
-        for index in range(first, first + _LONG_SIDE_PX // 140 + 1):
-            at = middle_px + (index * step_m - middle_m) * frame.px_per_m
-            text = f"{name} = {index * step_m:.10g}"
-            labels.draw.line((at, 0, at, 8) if axis == 0 else (0, at, 8, at), "white", 2)
-            labels.write(at + 18j if axis == 0 else 14 + 3.6 * len(text) + at * 1j, text)
-
-
-def _arrow(
-    draw: ImageDraw.ImageDraw, at: complex, yaw: float, size_px: float, colour: tuple[int, int, int]
-) -> None:
-    turn = size_px * np.exp(1j * math.radians(yaw))
-    corners = [at + turn * corner for corner in (1.3, -0.9 + 0.8j, -0.4, -0.9 - 0.8j)]
-    draw.polygon([(corner.real, corner.imag) for corner in corners], colour, "black")
-
-
-def _number(labels: _Labels, index: int, at: complex, yaw: float, size_px: float) -> None:
-    # Ahead of the arrow or behind it, so that a number stays in its own lane.
-    heading = np.exp(1j * math.radians(yaw))
-    text = str(index)
-    reach = heading * (1.3 * size_px + 3 + _FONT_PX * max(0.5, 0.3 * len(text) * abs(heading.real)))
-    for spot in (at + reach, at - reach):
-        if labels.write(spot, text):
-            return
-
-
-def _mark(image: Image.Image, frame: _Frame, town: Map, eye: Transform) -> None:
-    labels = _Labels(image)
-    _scale(labels, frame)
-    pixels = frame.project(town.spawn_points)
-    seen = np.flatnonzero(((pixels >= 0) & (pixels < frame.size_px)).all(axis=1))
-    size_px = min(max(2 * frame.px_per_m, 7), 11)
-    crowded = frame.px_per_m * _LANE_WIDTH_M < _FONT_PX
-    if crowded:
-        # Arrows in neighbouring lanes would overlap, so most points become dots.
-        for x, y in np.unique(pixels[seen].round(), axis=0).tolist():
-            labels.draw.rectangle((x - 1, y - 1, x, y), _UNNUMBERED_COLOUR)
-        _, firsts = np.unique(pixels[seen] // _CROWDED_PITCH_PX, axis=0, return_index=True)
-        seen = np.sort(seen[firsts])
-    arrows = []
-    for index in seen.tolist():
-        at, yaw = complex(*pixels[index]), town.spawn_points[index].yaw
-        room_px = size_px if crowded else size_px * 0.6
-        if labels.reserve(at, room_px, room_px) or not crowded:
-            _arrow(labels.draw, at, yaw, size_px, SPAWN_COLOUR)
-            arrows.append((index, at, yaw))
-    for index, at, yaw in arrows:
-        _number(labels, index, at, yaw, size_px)
-    _arrow(labels.draw, complex(*frame.project([eye])[0]), eye.yaw, size_px + 2, EYE_COLOUR)
-
-
-def draw(world: World, town: Map, eye: Transform, span_m: float | None, out: Path) -> Image.Image:
-    """The whole town, or `span_m` of it around `eye`. Any credits that it owes go to `out`."""
-    frame = _frame(town, eye, span_m)
+def photograph(world: World, plan: Plan, out: Path) -> Image.Image:
+    """Any credits that the picture owes go to the folder `out`."""
     world.update(0, 0, weather=_CLEAR_AIR, reset=True)
-    shot = world.render(frame.camera(), "rgb")
-    credits.write_credits(out, shot.credits)
-    image = Image.fromarray(np.asarray(shot.rgb))
-    _mark(image, frame, town, eye)
+    image = Image.new("RGB", plan.size_px)
+    count = plan.grounds_m.size
+    with shared.progress("Looking down", count, "tiles", shown=count > 1) as progress:
+        for tile, ground_m in np.ndenumerate(plan.grounds_m):
+            middle_px, corner_px = plan.middle_px(np.array(tile)), np.multiply(tile, plan.tile_px)
+            x, y = plan.corner_m + middle_px / plan.px_per_m
+            width, height = np.round(2 * (middle_px - corner_px)).astype(int).tolist()
+            camera = Camera(
+                Transform(x, y, ground_m + _ALTITUDE_M, pitch=-90, yaw=-90),
+                image_size_x=width,
+                image_size_y=height,
+                fx=plan.px_per_m * _ALTITUDE_M,
+                # These would differ from tile to tile.
+                enable_postprocess_effects=False,
+                exposure_mode="manual",
+                fstop=11,
+            )
+            shot = world.render(camera, "rgb")
+            credits.write_credits(out, shot.credits)
+            image.paste(Image.fromarray(np.asarray(shot.rgb)), tuple(corner_px.tolist()))
+            progress.update()
     return image

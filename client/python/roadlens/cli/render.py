@@ -18,7 +18,7 @@ from PIL import Image
 
 from roadlens import credits, errors
 from roadlens.camera import Camera
-from roadlens.cli import overhead, pictures, shared
+from roadlens.cli import overhead, overhead_marks, pictures, shared
 from roadlens.road_map import Map
 from roadlens.transform import Transform
 from roadlens.world import World
@@ -93,11 +93,14 @@ def _eye(town: Map, given: argparse.Namespace) -> Transform:
     return Transform(foot.x, foot.y, foot.z + _EYE_HEIGHT_M, foot.pitch, foot.yaw, foot.roll)
 
 
-def _views(world: World, camera: Camera, weathers: Sequence[str], out: Path) -> Image.Image:
+def _views(
+    world: World, town: Map, camera: Camera, weathers: Sequence[str], out: Path
+) -> Image.Image:
+    lights = {signal.id: "red" for signal in town.signals if signal.is_light}
     views = []
     with shared.progress("Rendering", len(weathers), "views", shown=len(weathers) > 1) as progress:
         for weather in weathers:
-            world.update(0, 0, weather=weather, reset=True)
+            world.update(0, 0, weather=weather, signals=lights, reset=True)
             shot = world.render(camera, "rgb")
             credits.write_credits(out, shot.credits)
             views.append(Image.fromarray(np.asarray(shot.rgb)))
@@ -127,8 +130,10 @@ def run(given: argparse.Namespace) -> int:
             given.out.mkdir(parents=True, exist_ok=True)
             if given.only != "overhead":
                 path = given.out / f"{given.map.stem}_{'view' if single else 'weathers'}.png"
-                pictures.save(_views(world, camera, given.weather, given.out), path)
+                pictures.save(_views(world, town, camera, given.weather, given.out), path)
             if given.only != "view":
-                path = given.out / f"{given.map.stem}_overhead.png"
-                pictures.save(overhead.draw(world, town, eye, given.span, given.out), path)
+                plan = overhead.make_plan(town, eye, given.span)
+                image = overhead.photograph(world, plan, given.out)
+                overhead_marks.mark(image, plan, town, eye)
+                pictures.save(image, given.out / f"{given.map.stem}_overhead.png")
     return 0
