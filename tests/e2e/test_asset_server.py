@@ -69,7 +69,7 @@ def test_an_empty_cache_changes_no_pixel_and_says_so_once(client, flags, tmp_pat
     assert capfd.readouterr().err.count(TRUCK) == 1
 
 
-def test_a_damaged_package_fails_its_world_and_a_damaged_model_the_start(flags, tmp_path, capfd):
+def test_a_damaged_package_fails_its_world_and_a_damaged_model_the_start(flags, tmp_path):
     (tmp_path / FILES["town.Forest"][1]).write_bytes(b"glTF")
     with (
         rl.launch(threads=2, server_args=flags) as other,
@@ -79,6 +79,5 @@ def test_a_damaged_package_fails_its_world_and_a_damaged_model_the_start(flags, 
     assert caught.value.reason == "ASSET_CORRUPT"
 
     (tmp_path / TRUCK).write_bytes(b"glTF")
-    with pytest.raises(rl.Error):
+    with pytest.raises(rl.Error, match=TRUCK):
         rl.launch(server_args=flags)
-    assert TRUCK in capfd.readouterr().err

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
@@ -28,7 +29,7 @@ def test_help_shows_examples_that_the_command_accepts(command, name):
     examples = re.findall(rf"^  roadlens ({name}\b.*)", done.out.replace("\\\n", ""), re.MULTILINE)
     assert done.status == 0 and examples
     for example in examples:
-        cli.parse(re.split(" [>|#]", example)[0].split())
+        cli.parse(shlex.split(re.split(" [>|#]", example)[0]))
 
 
 @pytest.mark.parametrize("name", ["demo", "render", "check"])

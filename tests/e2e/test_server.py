@@ -179,17 +179,15 @@ def test_connect_reaches_a_running_server_and_leaves_it_running(client, flat):
     assert flat.waypoints([0, 0, 0])["found"].all()
 
 
-def test_a_second_server_cannot_share_the_port(client, capfd):
-    with refused("UNAVAILABLE", "did not start"):
+def test_a_second_server_cannot_share_the_port(client):
+    with refused("UNAVAILABLE", "did not start", "cannot listen"):
         rl.launch(server_args=[f"--listen={client.address}"])
-    assert "cannot listen" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize("flag", ["--threads=-1", "--listen=127.0.0.1:70000", "--max_steps=-1"])
-def test_a_bad_flag_is_named(flag, capfd):
-    with refused("UNAVAILABLE"):
+def test_a_bad_flag_is_named(flag):
+    with refused("UNAVAILABLE", flag[2:].split("=")[0]):
         rl.launch(server_args=[flag])
-    assert flag[2:].split("=")[0] in capfd.readouterr().err
 
 
 def test_a_launched_server_dies_with_its_parent():
