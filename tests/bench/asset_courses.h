@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "render/assets/registry.h"
-#include "tests/bench/sections.h"
+#include "tests/bench/course.h"
 
 namespace roadlens::bench {
 

@@ -85,8 +85,8 @@ void RunOn(const std::filesystem::path& path) {
                            .route = absl::GetFlag(FLAGS_route),
                            .ticks = absl::GetFlag(FLAGS_ticks),
                            .step_s = absl::GetFlag(FLAGS_step_s)};
-  const Course course =
-      MakeCourse(*std::move(xodr), drive, absl::GetFlag(FLAGS_threads));
+  const Course course = MakeCourse(path.stem().string(), *std::move(xodr),
+                                   drive, absl::GetFlag(FLAGS_threads));
   absl::PrintF(
       "\n== %s: route %d, seed %d, %d ticks of %g s, %d actors, %d threads; "
       "medians, at 800x600 unless stated\n",

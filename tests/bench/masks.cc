@@ -7,6 +7,7 @@
 #include "render/edits/override_cache.h"
 #include "render/scene/noise.h"
 #include "render/sensor/capture.h"
+#include "tests/bench/goals.h"
 
 namespace roadlens::bench {
 namespace {
@@ -115,8 +116,12 @@ void Compare(const Course& course, const char* name, bool rgb, bool alternate) {
     (i % 2 == 0 ? large : small).Measure(course.ticks[i], alternate);
   }
   small.Print(name, "");
-  large.Print(name,
-              "; " + Cost(large.times(), small.times(), alternate ? 0 : 1.1));
+  large.Print(
+      name, "; " + Cost(large.times(), small.times()) +
+                (alternate ? ""
+                           : AtMost("An unchanged 1024² mask, to a 64² one",
+                                    course.name, large.times() / small.times(),
+                                    1.1)));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #ifndef ROADLENS_TESTS_BENCH_MASKS_H_
 #define ROADLENS_TESTS_BENCH_MASKS_H_
 
-#include "tests/bench/sections.h"
+#include "tests/bench/course.h"
 
 namespace roadlens::bench {
 

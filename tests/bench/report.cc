@@ -11,24 +11,18 @@
 namespace roadlens::bench {
 namespace {
 
-double Percentile(std::vector<double> values, double percentile) {
-  std::ranges::sort(values);
-  return values.at(
-      static_cast<size_t>(std::ceil(percentile / 100 * values.size())) - 1);
-}
-
 std::string Ratio(const Times& top, const Times& bottom, const char* meaning) {
   return absl::StrFormat("%.2fx %s (CPU %.2fx)", top.WallMs() / bottom.WallMs(),
                          meaning, top.CpuMs() / bottom.CpuMs());
 }
 
-std::string Verdict(const char* relation, double goal, bool met) {
-  if (goal == 0) return "";
-  return absl::StrFormat("; goal %s %g: %s", relation, goal,
-                         met ? "met" : "MISSED");
-}
-
 }  // namespace
+
+double Percentile(std::vector<double> values, double percentile) {
+  std::ranges::sort(values);
+  return values.at(
+      static_cast<size_t>(std::ceil(percentile / 100 * values.size())) - 1);
+}
 
 void Times::Measure(absl::FunctionRef<void()> work) {
   const std::clock_t cpu_start = std::clock();
@@ -71,14 +65,12 @@ void PrintRow(const std::string& name, const Times& times,
   std::fflush(stdout);
 }
 
-std::string Speedup(const Times& ours, const Times& other, double at_least) {
-  return Ratio(other, ours, "as fast") +
-         Verdict(">=", at_least, other.WallMs() >= at_least * ours.WallMs());
+std::string Speedup(const Times& ours, const Times& other) {
+  return Ratio(other, ours, "as fast");
 }
 
-std::string Cost(const Times& times, const Times& base, double at_most) {
-  return Ratio(times, base, "the cost") +
-         Verdict("<=", at_most, times.WallMs() <= at_most * base.WallMs());
+std::string Cost(const Times& times, const Times& base) {
+  return Ratio(times, base, "the cost");
 }
 
 }  // namespace roadlens::bench

@@ -8,6 +8,9 @@
 
 namespace roadlens::bench {
 
+// By nearest rank.
+double Percentile(std::vector<double> values, double percentile);
+
 // The times of one thing over many ticks.
 class Times {
  public:
@@ -15,8 +18,11 @@ class Times {
   void Measure(absl::FunctionRef<void()> work);
   // Tick by tick.
   Times operator+(const Times& other) const;
+  // Of the median wall times.
+  double operator/(const Times& other) const {
+    return WallMs() / other.WallMs();
+  }
 
-  // By nearest rank.
   double WallMs(double percentile = 50) const;
   double CpuMs(double percentile = 50) const;
 
@@ -29,10 +35,9 @@ void PrintHeading(const std::string& title);
 void PrintRow(const std::string& name, const Times& times,
               const std::string& remark = "");
 
-// Remarks that give ratios of median times, and whether the wall times' ratio
-// meets a goal. A goal of zero is none.
-std::string Speedup(const Times& ours, const Times& other, double at_least = 0);
-std::string Cost(const Times& times, const Times& base, double at_most = 0);
+// Remarks that give ratios of median times.
+std::string Speedup(const Times& ours, const Times& other);
+std::string Cost(const Times& times, const Times& base);
 
 }  // namespace roadlens::bench
 

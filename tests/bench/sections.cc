@@ -2,18 +2,17 @@
 
 #include <algorithm>
 #include <numeric>
+#include <thread>
 
 #include "absl/strings/str_format.h"
-#include "core/jobs.h"
-#include "core/parallel.h"
+#include "core/random.h"
 #include "core/weather_presets.h"
-#include "render/raster/visibility.h"
-#include "render/sensor/capture.h"
-#include "render/town/town.h"
+#include "tests/bench/against_peers.h"
+#include "tests/bench/allocations.h"
 #include "tests/bench/asset_courses.h"
+#include "tests/bench/goals.h"
 #include "tests/bench/masks.h"
-#include "tests/bench/peers/embree_peer.h"
-#include "tests/bench/peers/llvmpipe_peer.h"
+#include "tests/bench/run.h"
 #include "tests/bench/tiled_map.h"
 
 namespace roadlens::bench {
@@ -21,195 +20,30 @@ namespace {
 
 using render::Quality;
 
-enum Output { kRgb = 1, kDepth = 2, kTags = 4, kInstances = 8, kBoxes = 16 };
+constexpr std::pair<const char*, int> kOutputs[] = {
+    {"RGB", kRgb}, {"visibility", kVisibility}};
 
-// What our renderer is asked for at each tick.
-struct Job {
-  int outputs = kRgb;
-  render::Camera camera = MakeCamera();
-  int cameras = 1;  // Evenly around the car.
-  Weather weather;
-};
-
-// The memory for one job's images.
-class Canvas {
- public:
-  explicit Canvas(const Job& job) : job_(job), images_(job.cameras) {
-    const size_t pixels = job.camera.lens->width() * job.camera.lens->height();
-    const auto size = [&](Output output) {
-      return (job.outputs & output) != 0 ? pixels : 0;
-    };
-    for (Images& images : images_) {
-      images.rgb.resize(3 * size(kRgb));
-      images.labels.depth_m.resize(size(kDepth));
-      images.labels.tags.resize(size(kTags));
-      images.instances.resize(size(kInstances));
-    }
-  }
-
-  // As the server renders a rig.
-  void Render(const render::Stage& stage, const Snapshot& snapshot) {
-    const render::Frame frame(stage, snapshot);
-    ParallelJobs(job_.cameras, [&](int i) {
-      Images& images = images_[i];
-      frame.Render(Mounted(job_.camera, snapshot, 360.0 * i / job_.cameras),
-                   {.rgb = images.rgb,
-                    .tags = images.labels.tags,
-                    .depth_m = images.labels.depth_m,
-                    .instances = images.instances,
-                    .boxes = (job_.outputs & kBoxes) != 0});
-    });
-  }
-  const Labels& labels() const { return images_[0].labels; }
-
- private:
-  struct Images {
-    std::vector<uint8_t> rgb;
-    Labels labels;
-    std::vector<uint32_t> instances;
-  };
-
-  Job job_;
-  std::vector<Images> images_;
-};
-
-Snapshot InWeather(Snapshot snapshot, const Weather& weather) {
-  snapshot.weather = weather;
-  for (ActorState& actor : snapshot.actors) {
-    if (IsNight(weather))
-      actor.light_state = actor.light_state.value_or(0) | kPosition | kLowBeam;
-  }
-  return snapshot;
-}
-
-// Each run has a stage of its own, so that no tick meets caches that it filled.
-class Run {
- public:
-  Run(const Course& course, const Job& job)
-      : course_(course),
-        weather_(job.weather),
-        stage_(course.town, course.assets),
-        canvas_(job) {
-    canvas_.Render(stage_, InWeather(course.ticks[0], weather_));
-  }
-
-  // Times up to `count` more ticks, and returns whether any are left.
-  bool Advance(size_t count) {
-    for (; count > 0 && next_ < course_.ticks.size(); --count) {
-      const Snapshot snapshot = InWeather(course_.ticks[next_++], weather_);
-      times_.Measure([&] { canvas_.Render(stage_, snapshot); });
-    }
-    return next_ < course_.ticks.size();
-  }
-  const Times& times() const { return times_; }
-
- private:
-  const Course& course_;
-  Weather weather_;
-  render::Stage stage_;
-  Canvas canvas_;
-  size_t next_ = 1;
-  Times times_;
-};
-
-Times TimeOurs(const Course& course, const Job& job) {
-  Run run(course, job);
-  run.Advance(course.ticks.size());
-  return run.times();
-}
-
-// A machine's speed drifts by more than some goals allow, so runs that are
-// compared take turns, each long enough to keep its memory in cache.
-std::pair<Times, Times> TimeInTurns(Run&& first, Run&& second) {
-  constexpr size_t kTicksPerTurn = 10;
-  for (bool goes_on = true; goes_on;) {
-    first.Advance(kTicksPerTurn);
-    goes_on = second.Advance(kTicksPerTurn);
-  }
-  return {first.times(), second.times()};
-}
-
-render::View ViewAt(const render::Camera& camera, const Snapshot& tick) {
-  return FaceView(*camera.lens, camera.lens->faces()[0],
-                  Mounted(camera, tick).pose);
-}
-
-double Mean(const std::vector<double>& values) {
-  return std::reduce(values.begin(), values.end()) /
-         static_cast<double>(values.size());
-}
-
-void CompareVisibility(const Course& course, const render::Camera& camera,
-                       double embree_goal, double llvmpipe_goal) {
-  const int width = camera.lens->width();
-  const int height = camera.lens->height();
-  const Times ours = TimeOurs(course, {kDepth, camera});
-
-  const render::Stage stage(course.town);
-  Canvas canvas({kDepth | kTags, camera});
-  LlvmpipePeer llvmpipe(width, height, course.threads);
-  Times embree_times, llvmpipe_times, warm_up;
-  std::vector<double> triangles, embree_agreement, llvmpipe_agreement;
-  for (const Snapshot& tick : course.ticks) {
-    const bool counted = &tick != course.ticks.data();
-    const Soup soup = MakeSoup(*course.town, tick, ViewAt(camera, tick));
-    EmbreePeer embree(soup, EmbreePeer::Aim::kSpeed);
-    (counted ? embree_times : warm_up).Measure([&] { embree.Draw(); });
-    llvmpipe.Upload(soup);
-    (counted ? llvmpipe_times : warm_up).Measure([&] {
-      llvmpipe.DrawVisibility();
-    });
-    canvas.Render(stage, tick);
-    triangles.push_back(static_cast<double>(soup.TriangleCount()));
-    embree_agreement.push_back(Agreement(canvas.labels(), embree.Read()));
-    llvmpipe_agreement.push_back(
-        Agreement(canvas.labels(), llvmpipe.ReadLabels()));
-  }
-  PrintHeading(absl::StrFormat("Visibility, %dx%d", width, height));
-  PrintRow("roadlens, depth", ours,
-           absl::StrFormat("%.0f triangles in the frustum", Mean(triangles)));
+// Prints what `other` costs against `usual`, which is a goal if `most` is set.
+void Compare(const std::string& usual_name, const Entrant& usual,
+             const std::string& other_name, const Entrant& other,
+             double most = 0) {
+  const std::vector<Times> times = TimeInTurns({usual, other});
+  PrintRow(usual_name, times[0]);
   PrintRow(
-      absl::StrFormat("Embree, %.3f%% the same", 100 * Mean(embree_agreement)),
-      embree_times, "we are " + Speedup(ours, embree_times, embree_goal));
-  PrintRow(absl::StrFormat("llvmpipe, %.3f%% the same",
-                           100 * Mean(llvmpipe_agreement)),
-           llvmpipe_times,
-           "we are " + Speedup(ours, llvmpipe_times, llvmpipe_goal));
+      other_name, times[1],
+      Cost(times[1], times[0]) +
+          (most == 0 ? ""
+                     : AtMost(other_name + ", to " + usual_name,
+                              usual.course.name, times[1] / times[0], most)));
 }
 
-void CompareRgb(const Course& course, render::Camera camera, double fast_goal,
-                double standard_goal) {
-  LlvmpipePeer llvmpipe(camera.lens->width(), camera.lens->height(),
-                        course.threads);
-  Times shadows, color, warm_up;
-  std::vector<double> triangles, casters;
-  for (const Snapshot& tick : course.ticks) {
-    const bool counted = &tick != course.ticks.data();
-    const Soup seen =
-        MakeSoup(*course.town, tick, ViewAt(camera, tick), SoupUse::kColor);
-    const Soup lit = MakeSoup(*course.town, tick, SunView(seen.view));
-    llvmpipe.Upload(seen);
-    llvmpipe.Upload(lit);
-    (counted ? shadows : warm_up).Measure([&] { llvmpipe.DrawShadows(); });
-    (counted ? color : warm_up).Measure([&] { llvmpipe.DrawColor(); });
-    triangles.push_back(static_cast<double>(seen.TriangleCount()));
-    casters.push_back(static_cast<double>(lit.TriangleCount()));
-  }
-  const Times peer = shadows + color;
-  PrintHeading(absl::StrFormat("RGB, %dx%d", camera.lens->width(),
-                               camera.lens->height()));
-  PrintRow("llvmpipe", peer,
-           absl::StrFormat("%.0f triangles in the frustum", Mean(triangles)));
-  PrintRow("  of which its shadow map", shadows,
-           absl::StrFormat("%.0f triangles", Mean(casters)));
-  for (const auto& [name, quality, goal] :
-       {std::tuple{"fast", Quality::kFast, fast_goal},
-        {"standard", Quality::kStandard, standard_goal},
-        {"high", Quality::kHigh, 0}}) {
-    camera.quality = quality;
-    const Times ours = TimeOurs(course, {kRgb, camera});
-    PrintRow(absl::StrFormat("roadlens, %s", name), ours,
-             Speedup(ours, peer, goal));
+// Compares a job with the usual one, for each of kOutputs.
+void CompareJobs(const Course& course, const char* usual, const char* other,
+                 Job job, double most) {
+  for (const auto& [name, outputs] : kOutputs) {
+    job.outputs = outputs;
+    Compare(usual, {course, {outputs}}, absl::StrFormat("%s, %s", other, name),
+            {course, job}, most);
   }
 }
 
@@ -223,85 +57,173 @@ void RunStart(const Course& course) {
            "goal: about 300 for Town10HD on two cores");
 }
 
-void RunVisibility(const Course& course) {
-  CompareVisibility(course, MakeCamera(), 2, 5);
-}
-
-void RunRgb(const Course& course) { CompareRgb(course, MakeCamera(), 3, 1); }
-
-void RunFullHd(const Course& course) {
-  const render::Camera camera =
-      MakeCamera({{"image_size_x", "1920"}, {"image_size_y", "1080"}});
-  CompareVisibility(course, camera, 0, 0);
-  CompareRgb(course, camera, 0, 0);
+void RunStages(const Course& course) {
+  absl::PrintF("\n%-40s %10s %8s %8s %8s\n", "Stages, wall ms", "visibility",
+               "boxes", "shading", "post");
+  for (const auto& [name, job] :
+       {std::pair<const char*, Job>{"labels, depth and boxes",
+                                    {kVisibility | kBoxes}},
+        {"fast", {kRgb, MakeCamera({}, Quality::kFast)}},
+        {"standard", {}},
+        {"high", {kRgb, MakeCamera({}, Quality::kHigh)}}}) {
+    Run run(course, job);
+    while (run.TakeTurn()) {
+    }
+    using Stages = render::StageTimes;
+    const auto median_ms = [&](double Stages::*stage_s) {
+      std::vector<double> times_ms;
+      for (const Stages& stages : run.stages())
+        times_ms.push_back(1e3 * stages.*stage_s);
+      return Percentile(times_ms, 50);
+    };
+    absl::PrintF("  %-38s %10.2f %8.2f %8.2f %8.2f\n", name,
+                 median_ms(&Stages::visibility_s),
+                 median_ms(&Stages::ground_truth_s),
+                 median_ms(&Stages::shading_s), median_ms(&Stages::post_s));
+  }
 }
 
 void RunWeather(const Course& course) {
   PrintHeading("Weather, standard RGB");
-  for (const std::string& name : WeatherPresetNames()) {
-    const auto [clear_noon, times] = TimeInTurns(
-        {course, {}}, {course, {.weather = MakeWeather(name).value()}});
-    PrintRow(name, times, Cost(times, clear_noon, 1.5));
+  const std::vector<std::string> names = WeatherPresetNames();
+  std::vector<Entrant> entrants;
+  for (const std::string& name : names)
+    entrants.push_back({course, {.weather = MakeWeather(name).value()}});
+  const std::vector<Times> times = TimeInTurns(entrants);
+  const Times& clear_noon =
+      times.at(std::ranges::find(names, "ClearNoon") - names.begin());
+  size_t worst = 0;
+  for (size_t i = 0; i < names.size(); ++i) {
+    PrintRow(names[i], times[i], Cost(times[i], clear_noon));
+    if (times[i] / times[worst] > 1) worst = i;
   }
+  absl::PrintF("  the worst is %s%s\n", names[worst],
+               AtMost("Worst weather, to clear noon", course.name,
+                      times[worst] / clear_noon, 1.5));
 }
 
 void RunGroundTruth(const Course& course) {
   PrintHeading("Ground truth");
-  const auto [depth, all] = TimeInTurns(
-      {course, {kDepth}}, {course, {kDepth | kTags | kInstances | kBoxes}});
-  PrintRow("depth", depth);
-  PrintRow("semantic, depth, instance and boxes", all, Cost(all, depth, 1.5));
-}
-
-// Compares a job with the usual one, for RGB and for depth.
-void CompareJobs(const Course& course, const char* usual, const char* other,
-                 Job job, double goal) {
-  for (const auto& [name, output] :
-       {std::pair{"RGB", kRgb}, {"depth", kDepth}}) {
-    job.outputs = output;
-    const auto [base, times] = TimeInTurns({course, {output}}, {course, job});
-    PrintRow(absl::StrFormat("%s, %s", name, usual), base);
-    PrintRow(absl::StrFormat("%s, %s", name, other), times,
-             Cost(times, base, goal));
-  }
+  Compare("depth", {course, {kDepth}}, "Semantic, depth, instance and boxes",
+          {course, {kVisibility | kBoxes}}, 1.5);
 }
 
 void RunRig(const Course& course) {
   PrintHeading("Rigs");
-  CompareJobs(course, "one camera", "six cameras", {.cameras = 6}, 5);
+  CompareJobs(course, "one camera", "Six cameras", {.cameras = 6}, 5);
 }
 
-void RunFisheye(const Course& course) {
+void RunLenses(const Course& course) {
   PrintHeading("Lenses");
   CompareJobs(
-      course, "pinhole", "190-degree fisheye",
+      course, "a pinhole", "A 190-degree fisheye",
       {.camera = MakeCamera({{"camera_model", "equidistant"}, {"fov", "190"}})},
       2.5);
+  CompareJobs(course, "a pinhole", "A distorted pinhole",
+              {.camera = MakeCamera({{"k1", "-0.1"}, {"k2", "0.02"}})}, 0);
+  CompareJobs(course, "a pinhole", "A panorama",
+              {.camera = MakeCamera({{"equirectangular", "true"}})}, 0);
+}
+
+void RunSizes(const Course& course) {
+  PrintHeading("Image sizes");
+  for (const auto& [width, height] : {std::pair{512, 256}, {3840, 2160}}) {
+    const std::vector<Times> times = TimeInTurns(
+        {{course, {kVisibility, CameraOfSize(width, height)}},
+         {course, {kRgb, CameraOfSize(width, height, Quality::kFast)}},
+         {course, {kRgb, CameraOfSize(width, height)}}});
+    const char* const names[] = {"visibility", "fast", "standard"};
+    for (size_t i = 0; i < times.size(); ++i)
+      PrintRow(absl::StrFormat("%dx%d, %s", width, height, names[i]), times[i]);
+  }
+}
+
+// The camera's car, and copies of the other actors strewn over the spawn
+// points' neighbourhoods until there are `count`.
+Course WithActors(Course course, size_t count) {
+  const auto& spawn_points = course.map->spawn_points();
+  for (Snapshot& tick : course.ticks) {
+    std::vector<ActorState>& actors = tick.actors;
+    const size_t given = actors.size();
+    actors.resize(count);
+    for (size_t i = given; i < count; ++i) {
+      Random random(i);
+      ActorState& actor = actors[i] = actors[i % given];
+      actor.id = actors[i - 1].id + 1;
+      const Vec3 to_m =
+          spawn_points[random.Below(spawn_points.size())].location_m +
+          Vec3(random.Uniform(-30, 30), random.Uniform(-30, 30), 0);
+      actor.pose.position_m = {to_m.x, to_m.y, actor.pose.position_m.z};
+      actor.previous_pose = actor.pose;
+    }
+  }
+  return course;
+}
+
+void RunActors(const Course& course) {
+  PrintHeading("Actors");
+  const Course alone = WithActors(course, 1);
+  const Course crowd = WithActors(course, 5000);
+  for (const auto& [name, outputs] : kOutputs) {
+    Compare("the camera's car alone", {alone, {outputs}},
+            absl::StrFormat("5,000 actors, %s", name), {crowd, {outputs}});
+  }
+}
+
+// How many times one thread's work the course's threads do when each renders
+// by itself, which is the most that sharing a frame could gain.
+double MachineSpeedup(const Course& course, const Job& job,
+                      const Times& alone) {
+  std::vector<double> speeds(course.threads);
+  std::vector<std::jthread> threads;
+  for (double& speed : speeds)
+    threads.emplace_back([&] {
+      speed = alone / TimeInTurns({{course, job}})[0];
+    });
+  threads.clear();
+  return std::reduce(speeds.begin(), speeds.end());
 }
 
 void RunThreads(const Course& course) {
   PrintHeading("Threads");
-  for (const auto& [name, output] :
-       {std::pair{"RGB", kRgb}, {"depth", kDepth}}) {
-    const Job job{output};
-    Times alone;
-    for (int doubled = 1; doubled < 2 * course.threads; doubled *= 2) {
-      const int threads = std::min(doubled, course.threads);
-      Times times;
-      WithThreads(threads, [&] { times = TimeOurs(course, job); });
-      if (threads == 1) alone = times;
-      PrintRow(absl::StrFormat("%s, on %d", name, threads), times,
-               Speedup(times, alone));
+  for (const auto& [name, outputs] : kOutputs) {
+    std::vector<Entrant> entrants;
+    for (int doubled = 1; doubled < 2 * course.threads; doubled *= 2)
+      entrants.push_back(
+          {course,
+           {.outputs = outputs, .threads = std::min(doubled, course.threads)}});
+    const std::vector<Times> times = TimeInTurns(entrants);
+    for (size_t i = 0; i < times.size(); ++i) {
+      const int threads = entrants[i].job.threads;
+      PrintRow(
+          absl::StrFormat("%s, on %d", name, threads), times[i],
+          Speedup(times[i], times[0]) +
+              (threads == 2 ? AtLeast(absl::StrFormat(
+                                          "Two threads against one, %s", name),
+                                      course.name, times[0] / times[i], 1.85)
+                            : ""));
     }
+    absl::PrintF("  %d threads that share nothing do %.2fx the work of one\n",
+                 course.threads,
+                 MachineSpeedup(course, entrants[0].job, times[0]));
   }
 }
 
-void Build(Course& course) {
-  course.map_times.Measure(
-      [&] { course.map = map::Map::Load(course.xodr).value(); });
-  course.town_times.Measure([&] {
-    course.town = render::BuildTown(*course.map, {.seed = course.seed}).value();
+void RunSteadyState(const Course& course) {
+  // At 1080p, no list of draws is as large as an image.
+  const Job job{kRgb | kVisibility | kBoxes, CameraOfSize(1920, 1080), 1,
+                MakeWeather("HardRainSunset").value()};
+  Run run(course, job);
+  run.TakeTurn();
+  const int count = CountAllocations(size_t{1920} * 1080 / 4, [&] {
+    while (run.TakeTurn()) {
+    }
   });
+  absl::PrintF(
+      "\nAfter %d frames of every output at 1080p, %d allocations of a quarter "
+      "byte a pixel or more%s\n",
+      kTicksPerTurn, count,
+      AtMost("Allocations of image size, once warm", course.name, count, 0));
 }
 
 void RunScale(const Course& course) {
@@ -309,7 +231,10 @@ void RunScale(const Course& course) {
   constexpr int kBuilds = 3;
   const map::Box& bounds_m = course.map->bounds_m();
   // Both are built again, so that neither pays for what a process makes once.
-  Course small{.xodr = course.xodr, .seed = course.seed, .ticks = course.ticks};
+  Course small{.name = course.name,
+               .xodr = course.xodr,
+               .seed = course.seed,
+               .ticks = course.ticks};
   Course large = small;
   large.xodr =
       TileMap(course.xodr, 5, 2, Vec2(bounds_m.max - bounds_m.min) + kGapM);
@@ -323,57 +248,45 @@ void RunScale(const Course& course) {
   PrintHeading("Ten copies of the map");
   const Times one = small.map_times + small.town_times;
   const Times ten = large.map_times + large.town_times;
-  PrintRow("build, one", one);
-  PrintRow("build, ten", ten, Cost(ten, one, 12));
-  for (const auto& [name, output] :
-       {std::pair{"RGB", kRgb}, {"depth", kDepth}}) {
-    const auto [base, times] =
-        TimeInTurns({small, {output}}, {large, {output}});
-    PrintRow(absl::StrFormat("%s, one", name), base);
-    PrintRow(absl::StrFormat("%s, ten", name), times, Cost(times, base, 1.2));
-  }
+  PrintRow("one", one);
+  PrintRow("Ten maps, build", ten,
+           Cost(ten, one) +
+               AtMost("Ten maps, build, to one", course.name, ten / one, 12));
+  for (const auto& [name, outputs] : kOutputs)
+    Compare("one", {small, {outputs}}, absl::StrFormat("Ten maps, %s", name),
+            {large, {outputs}}, 1.2);
 }
 
 void RunVehicles(const Course& course) {
   const auto assets = OpenDenseCar();
-  Course convoy = WithConvoy(course);
-  const Times base = TimeOurs(course, {});
-  const Times procedural = TimeOurs(convoy, {});
-  convoy.assets = assets.get();
-  const Times bound = TimeOurs(convoy, {});
+  const Course procedural = WithConvoy(course);
+  Course bound = procedural;
+  bound.assets = assets.get();
   PrintHeading("Seven more vehicles in view, standard RGB");
-  PrintRow("without them", base);
-  PrintRow("procedural", procedural, Cost(procedural, base));
-  PrintRow("glTF, 35,000 triangles each", bound, Cost(bound, base, 1.25));
+  Compare("none", {course, {}}, "Seven procedural cars", {procedural, {}});
+  Compare("none", {course, {}}, "Seven glTF cars of 35,000 triangles",
+          {bound, {}}, 1.25);
 }
 
-void RunPackage(const Course& course) {
-  CompareVisibility(InPackage(course), MakeCamera(), 2, 0);
-}
-
-constexpr Section kSections[] = {
-    {"start", RunStart},       {"visibility", RunVisibility},
-    {"rgb", RunRgb},           {"weather", RunWeather},
-    {"truth", RunGroundTruth}, {"rig", RunRig},
-    {"fisheye", RunFisheye},   {"1080p", RunFullHd},
-    {"masks", RunMasks},       {"threads", RunThreads},
-    {"scale", RunScale},       {"vehicles", RunVehicles},
-    {"package", RunPackage}};
+constexpr Section kSections[] = {{"start", RunStart},
+                                 {"visibility", RunVisibility},
+                                 {"rgb", RunRgb},
+                                 {"stages", RunStages},
+                                 {"weather", RunWeather},
+                                 {"truth", RunGroundTruth},
+                                 {"rig", RunRig},
+                                 {"lenses", RunLenses},
+                                 {"1080p", RunFullHd},
+                                 {"sizes", RunSizes},
+                                 {"actors", RunActors},
+                                 {"threads", RunThreads},
+                                 {"steady", RunSteadyState},
+                                 {"masks", RunMasks},
+                                 {"scale", RunScale},
+                                 {"vehicles", RunVehicles},
+                                 {"package", RunPackage}};
 
 }  // namespace
-
-Course MakeCourse(std::string xodr, const DriveOptions& drive, int threads) {
-  Course course{
-      .xodr = std::move(xodr), .seed = drive.seed, .threads = threads};
-  Build(course);
-  DriveOptions with_warm_up = drive;
-  ++with_warm_up.ticks;
-  course.ticks = RecordDrive(*course.map, with_warm_up);
-  course.first_frame_times.Measure([&] {
-    Canvas(Job()).Render(render::Stage(course.town), course.ticks[0]);
-  });
-  return course;
-}
 
 std::span<const Section> Sections() { return kSections; }
 
