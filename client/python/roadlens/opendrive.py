@@ -29,5 +29,4 @@ def take_offset(root: Element) -> tuple[float, float, float, float]:
 
 
 def serialize(root: Element) -> bytes:
-    data: bytes = ElementTree.tostring(root, "utf-8")
-    return data
+    return ElementTree.tostring(root, "unicode").encode()

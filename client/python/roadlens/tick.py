@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import itertools
 import struct
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
@@ -213,6 +214,14 @@ def _write_weather(given: WeatherLike, out: world_pb2.Weather) -> None:
     out.CopyFrom(world_pb2.Weather(preset=given.preset, **given.overrides))
 
 
+@functools.lru_cache(1 << 16, typed=True)  # A city's simulator sends thousands with every tick.
+def _signal_field(name: object, given: Any) -> bytes:
+    out = world_pb2.Tick()
+    state = wire.choose(_GIVEN_SIGNAL_STATES, given, f"signals[{name!r}]")
+    out.signals.add(id=str(name), state=state)
+    return out.SerializeToString()
+
+
 def serialize(tick: Tick | world_pb2.Tick) -> WireTick:
     if isinstance(tick, world_pb2.Tick):
         return WireTick(tick.SerializeToString(), tick.reset, tick.return_checkpoint)
@@ -225,11 +234,9 @@ def serialize(tick: Tick | world_pb2.Tick) -> WireTick:
         if tick.weather is not None:
             with errors.checking("weather"):
                 _write_weather(tick.weather, out.weather)
-        with errors.checking("signals"):
-            for name, given in (tick.signals or {}).items():
-                state = wire.choose(_GIVEN_SIGNAL_STATES, given, f"signals[{name!r}]")
-                out.signals.add(id=str(name), state=state)
         parts = [out.SerializeToString()]
+        with errors.checking("signals"):
+            parts += itertools.starmap(_signal_field, (tick.signals or {}).items())
         _serialize_actors(tick.actors, parts)
     return WireTick(b"".join(parts), out.reset, out.return_checkpoint)
 
