@@ -93,6 +93,7 @@ def test_killing_it_again_and_again_loses_and_changes_nothing(client, record, se
         ("episodes/00000*/samples.jsonl", -30),
         ("episodes/00000*/episode.json", None),
         ("episodes/00000*/annotations.json", None),
+        ("episodes/00001*/annotations.json", 5000),
         ("annotations.json", None),
         ("calibration.json", None),
         ("preview.webp", None),
@@ -106,6 +107,15 @@ def test_a_missing_or_cut_file_is_made_again(record, whole, copy, name, keep):
         path.write_bytes(path.read_bytes()[:keep])
     assert record(copy) == 0
     assert contents(copy) == contents(whole)
+
+
+def test_a_shard_does_not_merge_anothers_half_copied_annotations(record, copy, capfd):
+    (copy / "annotations.json").unlink()
+    cut = episodes(copy)[1] / "annotations.json"
+    cut.write_bytes(cut.read_bytes()[:5000])
+    assert record(copy, "--shard=0/2") == 1
+    assert "cut short" in complaint(capfd)
+    assert not (copy / "annotations.json").exists()
 
 
 def test_a_full_disk_stops_it_with_one_line_and_it_resumes(record, whole, out, capfd):

@@ -1,73 +1,122 @@
 """COCO annotations, written a line at a time so that any number fit in memory."""
 
+import json
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from roadlens.dataset import files, journal
 from roadlens.dataset.files import Json
 from roadlens.labels import Tag
 
 # Listed even if none is seen, so that datasets agree on their classes.
-_THINGS = {Tag.TRAFFIC_LIGHT, Tag.TRAFFIC_SIGN, *map(Tag, range(Tag.PEDESTRIAN, Tag.STATIC))}
+_THINGS = (Tag.TRAFFIC_LIGHT, Tag.TRAFFIC_SIGN, *range(Tag.PEDESTRIAN, Tag.STATIC))
 _EXTRAS = ("occlusion", "truncation", "fog_transmittance", "signal")
 
-
-def _views(root: Path, episodes: Iterable[Path], lenses: Json) -> Iterator[tuple[Json, list[Json]]]:
-    for episode in episodes:
-        folder = episode.relative_to(root).as_posix()
-        for record in journal.records(episode):
-            for name, view in record["cameras"].items():
-                if "boxes" in view:
-                    image = {
-                        "file_name": f"{folder}/{next(iter(view['files'].values()))}",
-                        "width": lenses[name]["width"],
-                        "height": lenses[name]["height"],
-                        "episode": episode.name,
-                        "sample": record["index"],
-                        "camera": name,
-                        "files": {key: f"{folder}/{path}" for key, path in view["files"].items()},
-                    }
-                    yield image, view["boxes"]
+# The lines between the lists. Each other line is an element, which starts with its ids.
+_ANNOTATIONS = b'{"info":{"description":"roadlens dataset"},"licenses":[],"annotations":['
+_IMAGES = b'],"images":['
+_CATEGORIES = b'],"categories":'
+_IDS = re.compile(rb'\{"id":\d+,(?:"image_id":(\d+),)?')
 
 
-def _annotation(number: int, image: Json, box: Json) -> Json:
+class _Lists:
+    """Numbers the elements, each given as the text that follows its ids."""
+
+    def __init__(self, annotations: IO[bytes], images: IO[bytes]) -> None:
+        self._annotations, self._images = annotations, images
+        self.annotations = self.images = 0
+        self.tags = set(map(int, _THINGS))
+
+    def add_image(self, rest: bytes) -> None:
+        self.images += 1
+        self._images.write(b'%s\n{"id":%d,%s' % (b"," * (self.images > 1), self.images, rest))
+
+    def add_annotation(self, image_id: int, rest: bytes) -> None:
+        self.annotations += 1
+        fields = (b"," * (self.annotations > 1), self.annotations, image_id, rest)
+        self._annotations.write(b'%s\n{"id":%d,"image_id":%d,%s' % fields)
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[_Lists]:
+    path = folder / journal.ANNOTATIONS
+    with files.replacing(path) as file, tempfile.TemporaryFile(dir=folder) as images:
+        file.write(_ANNOTATIONS)
+        yield (lists := _Lists(file, images))
+        file.write(b"\n" + _IMAGES)
+        images.seek(0)
+        shutil.copyfileobj(images, file)
+        categories = [{"id": tag, "name": Tag(tag).name.lower()} for tag in sorted(lists.tags)]
+        file.write(b"\n" + _CATEGORIES + files.one_line(categories) + b"}\n")
+
+
+def _annotation(lens: Json, box: Json) -> Json:
     x0, y0, x1, y1 = box["visible_box"]
     return {
-        "id": number,
-        "image_id": image["id"],
         "category_id": box["tag"],
         "bbox": [x0, y0, x1 - x0, y1 - y0],
         "area": box["visible_pixels"],
         "iscrowd": 0,
-        "segmentation": {"size": [image["height"], image["width"]], "counts": box["mask"]},
+        "segmentation": {"size": [lens["height"], lens["width"]], "counts": box["mask"]},
         "instance_id": box["id"],
     } | {key: box[key] for key in _EXTRAS if key in box}
 
 
-def _element(number: int, value: Json) -> bytes:
-    return (b"\n" if number == 1 else b",\n") + files.one_line(value)
+def write(root: Path, episode: Path, calibration: Json) -> None:
+    """Writes an episode's annotations. File names in them start from `root`."""
+    folder = episode.relative_to(root).as_posix()
+    with _writing(episode) as lists:
+        for record in journal.records(episode):
+            for name, view in record["cameras"].items():
+                if "boxes" not in view:
+                    continue
+                lens = calibration["cameras"][name]
+                paths = {output: f"{folder}/{path}" for output, path in view["files"].items()}
+                image = {
+                    "file_name": next(iter(paths.values())),
+                    "width": lens["width"],
+                    "height": lens["height"],
+                    "episode": episode.name,
+                    "sample": record["index"],
+                    "camera": name,
+                    "files": paths,
+                }
+                lists.add_image(files.one_line(image)[1:])
+                for box in view["boxes"]:
+                    lists.tags.add(box["tag"])
+                    lists.add_annotation(lists.images, files.one_line(_annotation(lens, box))[1:])
 
 
-def write(folder: Path, root: Path, episodes: Iterable[Path], calibration: Json) -> None:
-    """Writes the episodes' annotations in `folder`. File names in them start from `root`."""
-    tags = set(_THINGS)
-    annotations = 0
-    with (
-        files.replacing(folder / journal.ANNOTATIONS) as file,
-        tempfile.TemporaryFile(dir=folder) as images,
-    ):
-        file.write(b'{"info":{"description":"roadlens dataset"},"licenses":[],"annotations":[')
-        for number, (image, boxes) in enumerate(_views(root, episodes, calibration["cameras"]), 1):
-            image = {"id": number} | image
-            images.write(_element(number, image))
-            for box in boxes:
-                annotations += 1
-                tags.add(Tag(box["tag"]))
-                file.write(_element(annotations, _annotation(annotations, image, box)))
-        file.write(b'\n],"images":[')
-        images.seek(0)
-        shutil.copyfileobj(images, file)
-        categories = [{"id": int(tag), "name": tag.name.lower()} for tag in sorted(tags)]
-        file.write(b'\n],"categories":' + files.one_line(categories) + b"}\n")
+def _append(lists: _Lists, lines: Iterable[bytes]) -> bool:
+    """Returns whether the lines were all of a file from `write`."""
+    earlier_images = lists.images
+    for line in lines:
+        text = line.rstrip(b",\n")
+        if ids := _IDS.match(text):
+            if ids[1] is None:
+                lists.add_image(text[ids.end() :])
+            else:
+                lists.add_annotation(earlier_images + int(ids[1]), text[ids.end() :])
+        elif text.startswith(_CATEGORIES) and line.endswith(b"]}\n"):
+            lists.tags.update(each["id"] for each in json.loads(text[len(_CATEGORIES) : -1]))
+            return True
+        elif text not in (_ANNOTATIONS, _IMAGES):
+            break
+    return False
+
+
+def merge(root: Path, episodes: Iterable[Path]) -> None:
+    """Joins the episodes' annotations. One process does it for all shards, so it parses little."""
+    with _writing(root) as lists:
+        for episode in episodes:
+            path = episode / journal.ANNOTATIONS
+            with files.blaming("merge", path), path.open("rb") as lines:
+                if not _append(lists, lines):
+                    raise files.refusal(
+                        f"{str(path)!r} was cut short or edited; delete it and run this again"
+                    )

@@ -92,8 +92,10 @@ class EpisodeWriter:
         with files.blaming("write", self.folder / journal.SAMPLES):
             os.fsync(self._journal.fileno())
         calibration = files.read_json(self._root / folder.CALIBRATION)
-        coco.write(self.folder, self._root, [self.folder], calibration)
-        files.write_json(self.folder / journal.SUMMARY, self._episode | {"samples": self.samples})
+        coco.write(self._root, self.folder, calibration)
+        with files.blaming("check", self.folder):
+            summary = self._episode | journal.summary(self.folder, self.samples)
+        files.write_json(self.folder / journal.SUMMARY, summary)
 
     def close(self) -> None:
         self._pool.shutdown()

@@ -158,8 +158,7 @@ def finish(root: Path) -> int:
             if not (root / preview.FILE_NAME).exists():
                 jobs.append(pool.submit(preview.write, root, episodes))
             if not (root / journal.ANNOTATIONS).exists():
-                calibration = files.read_json(root / CALIBRATION)
-                jobs.append(pool.submit(coco.write, root, root, episodes, calibration))
+                jobs.append(pool.submit(coco.merge, root, episodes))
         for job in jobs:
             job.result()
     return 0

@@ -152,11 +152,14 @@ class Generator:
             first = self._catch_up(world, ticks, writer)
             if first is None:
                 return
+            indices = itertools.count(writer.found.samples)
             with world.stream(cameras, rig.outputs()) as stream:
                 for result in stream.run(itertools.chain([first], ticks)):
                     if self._stop.is_set():
                         return
                     if result.shots:
+                        due = drive.frame_of(next(indices))
+                        assert result.acknowledgement.frame == due, "the cameras fired out of turn"
                         writer.add(rig, result.shots, traffic.VEHICLE_ID)
                         self.on_samples(1)
 

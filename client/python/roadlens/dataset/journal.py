@@ -71,9 +71,12 @@ def is_finished(episode: Path) -> bool:
     return (episode / SUMMARY).exists()
 
 
+def summary(episode: Path, samples: int) -> Json:
+    return {"samples": samples, "annotations_bytes": (episode / ANNOTATIONS).stat().st_size}
+
+
 def is_closed_at(episode: Path, samples: int) -> bool:
-    """Whether it was finished with that many samples, and still has the files that say so."""
-    with suppress(errors.Error):
-        summary = files.read_json(episode / SUMMARY)
-        return summary.get("samples") == samples and (episode / ANNOTATIONS).exists()
+    """Whether it was finished with that many samples, and still has the annotations of them."""
+    with suppress(errors.Error, OSError):
+        return summary(episode, samples).items() <= files.read_json(episode / SUMMARY).items()
     return False
