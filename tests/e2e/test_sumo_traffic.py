@@ -203,6 +203,19 @@ def test_a_seed_decides_the_traffic_and_a_longer_run_starts_the_same(demo_town, 
     assert len({actor.actor_class for actor in first[0].actors}) >= 6
 
 
+def test_a_longer_run_starts_the_same_where_traffic_leaves_the_map(client, tmp_path):
+    town = client.load_map(STRAIGHT)
+    runs = []
+    for duration_s in (10, 100):
+        config = sumo.write_scenario(
+            town, STRAIGHT, tmp_path / str(duration_s), duration_s=duration_s
+        )
+        with sumo.Simulation(town, config) as simulation:
+            runs.append(list(simulation.ticks(95)))
+    assert runs[0] == runs[1]
+    assert len(simulation.vehicle_ids) > len(runs[0][0].actors) - len(simulation.person_ids)
+
+
 def test_a_scenario_overwrites_nothing_and_refuses_what_cannot_work(client, demo_town, tmp_path):
     (tmp_path / "people.rou.xml").write_text("mine")
     with refused("INVALID_ARGUMENT", "people.rou.xml", "exists"):

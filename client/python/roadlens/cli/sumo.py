@@ -23,6 +23,7 @@ from roadlens.cli import complain, recording, shared
 from roadlens.road_map import Map
 
 _STEP_S = 0.1
+_SAVED_S = 600  # The least that a saved scenario lasts.
 _GOOD_FIT = 0.9
 _RANDOM_ONLY = ("vehicles", "people", "step", "save_scenario")
 _CONFIG_ONLY = ("offset",)
@@ -88,11 +89,12 @@ def _check(given: argparse.Namespace, rig: dataset.Rig) -> None:
 
 def _write_scenario(given: argparse.Namespace, town: Map, folder: str | Path) -> Path:
     step_s = given.step or _STEP_S
+    duration_s = math.ceil(given.start + (given.ticks + 1) * step_s)
     return sumo.write_scenario(
         town,
         given.map,
         folder,
-        duration_s=math.ceil(given.start + (given.ticks + 1) * step_s),
+        duration_s=max(duration_s, _SAVED_S) if given.save_scenario else duration_s,
         step_s=step_s,
         vehicles=given.vehicles,
         people=given.people,

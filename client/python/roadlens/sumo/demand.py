@@ -32,6 +32,8 @@ _FASTEST_DRIVER = 1.2  # Times the speed limit.
 _FASTEST_WALK_MPS = 2.0
 _CYCLING_LIMIT_MPS = 17  # Cyclists keep off faster roads.
 _SHORTEST_START_M = 12  # A bus fits.
+_LONG_DRIVE_S = 600
+_EGO_ATTEMPTS = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,15 +126,17 @@ def _vehicle(name: str, kind: str, time_s: float, position: str, route: list[str
 
 def _ego(roads: _Routes, duration_s: float, seed: int) -> Element:
     """It takes a route that lasts, or on a map that has none, a long one."""
-    best: tuple[list[str], float] = ([], -1.0)
-    for attempt in range(50):
+
+    def drive(attempt: int, time_s: float) -> tuple[list[str], float]:
         chance = random.Random(f"{seed} {EGO} {attempt}")
-        start = roads.somewhere(chance)
-        route, spent_s = roads.drive(start, duration_s, chance)
-        if spent_s >= duration_s:
-            return _vehicle(EGO, "sedan", 0, "base", route)
-        best = max(best, (route, spent_s + roads.least_time_s(start)), key=lambda each: each[1])
-    return _vehicle(EGO, "sedan", 0, "base", best[0])
+        return roads.drive(roads.somewhere(chance), time_s, chance)
+
+    def lasts_s(attempt: int) -> float:
+        route, spent_s = drive(attempt, _LONG_DRIVE_S)
+        return min(roads.least_time_s(route[0]) + spent_s, _LONG_DRIVE_S)
+
+    route, _ = drive(max(range(_EGO_ATTEMPTS), key=lasts_s), duration_s)
+    return _vehicle(EGO, "sedan", 0, "base", route)
 
 
 def _pick(table: Mapping[str, tuple[int, *tuple[object, ...]]], chance: random.Random) -> str:
