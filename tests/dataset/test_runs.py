@@ -217,6 +217,13 @@ def test_bad_input_is_named_and_writes_nothing(record, out, tmp_path, capfd, fla
     assert not out.exists()
 
 
+def test_a_map_with_no_lane_wide_enough_gets_the_traffics_reason(record, out, tmp_path, capfd):
+    (tmp_path / "narrow.xodr").write_bytes(opendrive(road()).replace(b'a="4"', b'a="1.9"'))
+    assert record(out, given=[str(tmp_path / "narrow.xodr")]) == 1
+    assert "no lane to drive on" in complaint(capfd)
+    assert not out.exists()
+
+
 def test_a_package_that_is_not_there_does_not_become_a_procedural_town(out, capfd):
     assert cli.main(["dataset", "demo", f"--out={out}", "--package=Town99"]) == 1
     assert "town.Town99" in complaint(capfd)

@@ -21,7 +21,7 @@ from pathlib import Path
 
 from roadlens import errors
 from roadlens.cli import shared
-from roadlens.client import launch
+from roadlens.client import Client, launch
 from roadlens.dataset import files, folder, generate, plan, records, space
 from roadlens.dataset.rig import read_rig
 
@@ -120,6 +120,15 @@ def _plan(given: argparse.Namespace) -> plan.Plan:
     return plan.Plan(read_rig(given.rig), maps, given.seeds, given.weathers, drive)
 
 
+def _lanes_server() -> Client:
+    """The traffic asks about lanes at every tick, which is too often to cross a network."""
+    try:
+        return launch(threads=1)
+    except errors.Error as error:
+        message = f"even with --server, the traffic needs a server on this machine: {error.message}"
+        raise errors.Error(error.code, message) from error
+
+
 def _record(given: argparse.Namespace, wanted: plan.Plan, todo: dict[plan.Episode, int]) -> None:
     total, done = len(todo) * given.samples, sum(todo.values())
     with ExitStack() as stack:
@@ -127,8 +136,7 @@ def _record(given: argparse.Namespace, wanted: plan.Plan, todo: dict[plan.Episod
         usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
         stack.callback(signal.signal, signal.SIGTERM, usual)
         client = stack.enter_context(shared.open_client(given))
-        # The traffic asks about lanes at every tick, which is too often to cross a network.
-        lanes = client if given.server is None else stack.enter_context(launch(threads=1))
+        lanes = client if given.server is None else stack.enter_context(_lanes_server())
         trials = generate.rehearse(
             client, lanes.address, wanted, next(iter(todo or wanted.episodes()))
         )

@@ -1,6 +1,7 @@
 """An episode's ticks, from roadlens-drive."""
 
 import io
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, cast
@@ -14,12 +15,13 @@ from roadlens.v1 import world_pb2
 VEHICLE_ID = 1  # The car that roadlens-drive means for a camera.
 
 
-def _read(output: IO[bytes], drive: Drive, count: int) -> Iterator[world_pb2.Tick]:
+def _read(output: IO[bytes], log: IO[str], drive: Drive, count: int) -> Iterator[world_pb2.Tick]:
     for frame in range(count):
         size = int.from_bytes(output.read(4))
         data = output.read(size)
         if size == 0 or len(data) < size:
-            message = "roadlens-drive stopped early; see any message from it above"
+            log.seek(0)
+            message = f"roadlens-drive failed: {programs.last_words(log.readlines())}"
             raise errors.Error(grpc.StatusCode.ABORTED, message)
         if drive.shows(frame):
             yield world_pb2.Tick.FromString(data)
@@ -41,9 +43,12 @@ def ticks(address: str, episode: Episode, drive: Drive) -> Iterator[Iterator[wor
         "walkers": drive.walkers,
     }
     arguments = [f"--{name}={value}" for name, value in flags.items()]
-    with programs.start("roadlens-drive", arguments, own_session=True) as process:
+    with (
+        tempfile.TemporaryFile("w+", errors="replace") as log,
+        programs.start("roadlens-drive", arguments, own_session=True, stderr=log) as process,
+    ):
         assert isinstance(process.stdout, io.TextIOWrapper)
         try:
-            yield _read(cast(IO[bytes], process.stdout.buffer), drive, count)
+            yield _read(cast(IO[bytes], process.stdout.buffer), log, drive, count)
         finally:
             process.kill()
