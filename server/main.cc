@@ -1,3 +1,4 @@
+#include <grpc/grpc.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -36,6 +37,9 @@ absl::Status Serve(const CommandLine& given) {
   sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);  // The log's reader may go away.
+  // Never undone: after a large reply, gRPC's last shutdown waits seconds for
+  // its backup poller.
+  grpc_init();
 
   auto starting =
       std::async(std::launch::async, Server::Start, std::cref(given.server));
