@@ -220,10 +220,10 @@ def test_the_real_client_gives_one_line_when_no_server_answers(command):
     assert error.startswith("roadlens: CARLA: time-out")
 
 
-def test_the_manuals_python_runs(source, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_manuals_python_runs(source):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/carla-mirror.md").read_text(), re.S)
     names = {}
     exec("\n".join(blocks), names)
-    assert names["rgb"].shape == (600, 800, 3)
-    assert not source.get_settings().synchronous_mode
+    first, second = names["pictures"](source, source.hero, 2)
+    assert first.shape == (600, 800, 3)
+    assert not np.array_equal(first, second)
