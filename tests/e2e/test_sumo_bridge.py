@@ -3,6 +3,9 @@
 import json
 import math
 import socket
+import subprocess
+import sys
+import time
 
 import numpy as np
 import pytest
@@ -236,6 +239,21 @@ def test_the_command_records_random_traffic_from_a_map_alone(command, tmp_path):
         assert sample.record["vehicle_id"] == ego
         assert sample.load("chase", "instance")[80, 80] == ego
     assert (tmp_path / "kept/traffic.sumocfg").exists()
+
+
+def test_a_request_to_stop_leaves_a_finished_dataset(client, tmp_path):
+    arguments = ["sumo", "demo", "--ticks=5000", "--server", client.address, "--out=out"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "roadlens", *arguments], cwd=tmp_path, stderr=subprocess.PIPE
+    ) as process:
+        while process.poll() is None and len(list(tmp_path.glob("out/*/*/front/rgb/*"))) < 2:
+            time.sleep(0.1)
+        process.terminate()
+        assert b"Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
+    images = json.loads((tmp_path / "out/annotations.json").read_text())["images"]
+    assert len(images) == len(list(dataset.read(tmp_path / "out"))) >= 2
+    assert (tmp_path / "out/sumo_ids.json").exists()
 
 
 def test_the_command_records_a_configuration_until_its_end(command, tmp_path):

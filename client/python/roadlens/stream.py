@@ -192,7 +192,7 @@ class Stream:
         self._flush(call)
         try:
             data = call.next()
-        except errors.Error:
+        except BaseException:  # After Ctrl-C too: gRPC cannot resume a read that was interrupted.
             self._hang_up()
             raise
         call.unanswered -= 1
