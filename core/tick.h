@@ -11,7 +11,7 @@
 namespace roadlens {
 
 // Limits of a tick. Values past them are refused.
-inline constexpr int kMaxActors = 10'000;
+inline constexpr int kMaxActors = 100'000;
 inline constexpr double kMaxCoordinateM = 1e8;
 inline constexpr double kMinExtentM = 1e-4;  // Less counts as zero.
 inline constexpr double kMaxExtentM = 500;

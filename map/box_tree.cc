@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/cancel.h"
+
 namespace roadlens::map {
 namespace {
 
@@ -66,6 +68,7 @@ BoxTree::Item BoxTree::Build(std::span<const Item> items,
     ends[i] = std::min(count, units * i / kWidth * unit);
   }
   if (count > kWidth) {
+    CancellationPoint();
     Divide(centroids, ends[2]);
     Divide(centroids.first(ends[2]), ends[1]);
     Divide(centroids.subspan(ends[2]), ends[3] - ends[2]);

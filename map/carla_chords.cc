@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/cancel.h"
 #include "map/centre.h"
 
 namespace roadlens::map {
@@ -90,6 +91,7 @@ void CarlaChords::AddLane(LaneRef ref, bool straight) {
   const double length_m = section.end_s_m - section.s_m - kEndGapM;
   if (straight && length_m < kEndGapM) return;
   const auto pose = [&](double along_m) {
+    CancellationPoint();
     return CarlaPose(network_, {ref, with_s ? section.s_m + along_m
                                             : section.end_s_m - along_m});
   };

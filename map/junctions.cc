@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "absl/container/flat_hash_set.h"
+#include "core/cancel.h"
 #include "map/finish.h"
 #include "map/parallel_build.h"
 
@@ -102,6 +103,7 @@ bool FindCrossings(const Network& network, std::vector<Stretch>& stretches,
   std::ranges::stable_sort(stretches, {}, &Stretch::min_x_m);
   absl::flat_hash_set<std::pair<int, int>> pairs;
   for (auto a = stretches.begin(); a != stretches.end(); ++a) {
+    CancellationPoint();
     const double max_x_m = std::max(a->chord.from_m.x, a->chord.to_m.x) + 1e-6;
     const auto end = std::ranges::upper_bound(a + 1, stretches.end(), max_x_m,
                                               {}, &Stretch::min_x_m);
@@ -122,6 +124,7 @@ bool Measure(const LaneIndex& index, const Network& network, Junction& junction,
   std::vector<Stretch> stretches;
   for (const int road : junction.roads) {
     for (const Segment& segment : index.SegmentsOf(road)) {
+      CancellationPoint();
       if (!AddSegment(index, segment, junction.box_m, stretches, ledger))
         return false;
     }

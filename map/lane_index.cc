@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
+#include "core/cancel.h"
 #include "core/check.h"
 #include "core/status.h"
 #include "map/parallel_build.h"
@@ -102,9 +103,13 @@ bool Builder::AddSegment(double from_m, double to_m, const CentreBounds& bounds,
 }
 
 bool Builder::AddSegments(double from_m, double to_m) {
+  CancellationPoint();
   const CentrePiece& centre = part_.pieces.back().centre;
   const double span_m = to_m - from_m;
   double parts = std::ceil(span_m / kMaxSpanM);
+  // Each part needs a segment, so a road that is far too long fails at once.
+  if (parts > std::max<double>(ledger_.Left(&BuildWork::segments), 1))
+    return ledger_.Charge(&BuildWork::segments, UINT64_MAX);
   if (parts <= 1) {
     if (!ledger_.Charge(&BuildWork::terms, centre.bound_terms())) return false;
     const CentreBounds bounds = centre.Bound(from_m, to_m);
@@ -187,6 +192,7 @@ bool Builder::AddStretch(const Lane& lane, double from_m, double to_m) {
 bool Builder::AddLane(const Section& section, const Lane& lane) {
   noted_cusp_ = false;
   for (double from_m = section.s_m; from_m < section.end_s_m;) {
+    CancellationPoint();
     if (!ledger_.Charge(&BuildWork::steps)) return false;
     const double to_m = NextBreakpoint(road(), section, lane, from_m);
     if (!AddStretch(lane, from_m, to_m)) return false;
@@ -222,6 +228,7 @@ std::vector<BoxTree::Item> Join(std::span<Part> parts, Network& network,
   ReserveOnHugePages(index.segments, segments);
   for (Part& part : parts) {
     for (Segment& segment : part.segments) {
+      CancellationPoint();
       index.road_starts.resize(part.pieces[segment.piece].lane.road + 1,
                                index.segments.size());
       segment.piece += static_cast<int>(index.pieces.size());

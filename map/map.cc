@@ -78,12 +78,13 @@ Map::Map() : indices_(std::make_unique<Indices>()) {}
 Map::~Map() = default;
 
 absl::StatusOr<std::shared_ptr<const Map>> Map::Load(absl::string_view xodr,
-                                                     const BuildWork& budget) {
+                                                     const BuildWork& budget,
+                                                     int64_t max_xml_depth) {
   BuildLedger ledger(budget);
   std::shared_ptr<Map> map(new Map);
   Network& network = map->network_;
   LaneIndex& index = map->indices_->lanes;
-  ASSIGN_OR_RETURN(network, ReadOpenDrive(xodr, ledger));
+  ASSIGN_OR_RETURN(network, ReadOpenDrive(xodr, ledger, max_xml_depth));
   ASSIGN_OR_RETURN(index, LaneIndex::Build(network, ledger));
   RETURN_IF_ERROR(MeasureJunctions(index, network, ledger));
   RETURN_IF_ERROR(PlaceSignals(index, network, ledger));

@@ -21,9 +21,11 @@ class Map {
  public:
   // Reads OpenDRIVE, up to version 1.8. Returns InvalidArgument, with line,
   // road, lane, field and value, for a file that has no sensible reading, and
-  // ResourceExhausted, naming the limit, if `budget` runs out.
+  // ResourceExhausted, naming the limit, if `budget` runs out or elements nest
+  // more than `max_xml_depth` deep.
   static absl::StatusOr<std::shared_ptr<const Map>> Load(
-      absl::string_view xodr, const BuildWork& budget = kDefaultBuildBudget);
+      absl::string_view xodr, const BuildWork& budget = kDefaultBuildBudget,
+      int64_t max_xml_depth = 64);
   ~Map();
 
   // What Load spent.

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "core/cancel.h"
 #include "core/status.h"
 #include "map/certified.h"
 #include "map/finish.h"
@@ -100,6 +101,7 @@ absl::Status PlaceSignals(const LaneIndex& index, Network& network,
   std::vector<Placing> placings(network.signals.size());
   const auto place = [&](const Run& run, BuildLedger& own) {
     for (int i = run.begin; i < run.end && own.ok(); ++i) {
+      CancellationPoint();
       const Signal& signal = network.signals[i];
       const Move move =
           signal.fixed ? Move()

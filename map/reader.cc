@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "core/cancel.h"
 #include "core/status.h"
 #include "map/memory.h"
 #include "map/parallel_build.h"
@@ -179,7 +180,45 @@ bool HasDrivingLane(const Network& network) {
   return false;
 }
 
+absl::Status CheckDepth(const Document& document, int64_t max_depth) {
+  struct Walker : pugi::xml_tree_walker {
+    bool for_each(Node& node) override {
+      CancellationPoint();
+      last = node;
+      // The root is at 1, and its children at the walker's 0.
+      return depth() + 2 <= max_depth || node.type() != pugi::node_element;
+    }
+    int64_t max_depth = 0;
+    Node last;
+  } walker;
+  walker.max_depth = max_depth;
+  if (document.root().traverse(walker)) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "max_xml_depth is %d, and elements nest deeper at line %d", max_depth,
+      document.LineAt(walker.last.offset_debug())));
+}
+
 }  // namespace
+
+int64_t EstimateLoadBytes(absl::string_view xodr) {
+  // pugixml's sizes. A tag may have a text node after it.
+  constexpr int64_t kBytesPerTag = 2 * 64;
+  constexpr int64_t kBytesPerAttribute = 40;
+  constexpr int64_t kBytesPerByte = 2;  // Its copy, and the road network.
+  constexpr size_t kBlock = 128;        // A fixed length lets GCC vectorize.
+  int64_t bytes = kBytesPerByte * std::ssize(xodr);
+  for (; xodr.size() >= kBlock; xodr.remove_prefix(kBlock)) {
+    CancellationPoint();
+    uint8_t tags = 0;
+    uint8_t attributes = 0;
+    for (size_t i = 0; i < kBlock; ++i) {
+      tags += xodr.data()[i] == '<';
+      attributes += xodr.data()[i] == '=';
+    }
+    bytes += kBytesPerTag * tags + kBytesPerAttribute * attributes;
+  }
+  return bytes;
+}
 
 Vec3 ApplyOffset(const Header& header, const Vec3& point_m) {
   const double cos = std::cos(header.offset_heading_rad);
@@ -189,12 +228,14 @@ Vec3 ApplyOffset(const Header& header, const Vec3& point_m) {
 }
 
 absl::StatusOr<Network> ReadOpenDrive(absl::string_view xodr,
-                                      BuildLedger& ledger) {
+                                      BuildLedger& ledger,
+                                      int64_t max_xml_depth) {
   if (!ledger.Charge(&BuildWork::steps, Document::Steps(xodr)))
     return ledger.status();
   const Document document(xodr);
   RETURN_IF_ERROR(document.status());
   const Node root = document.root();
+  RETURN_IF_ERROR(CheckDepth(document, max_xml_depth));
   Network network;
   Source source(document, ledger, network.repairs);
   network.header = ReadHeader(source, root.child("header"));

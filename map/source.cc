@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
+#include "core/cancel.h"
 #include "core/check.h"
 
 namespace roadlens::map {
@@ -59,6 +60,7 @@ int Document::LineAt(ptrdiff_t offset) const {
 }
 
 void Source::EnterRoad(absl::string_view id) {
+  CancellationPoint();
   road_id_.assign(id.data(), id.size());
   lane_.reset();
 }
@@ -97,6 +99,7 @@ void Source::NoteRecord(const char* name, double s_m, const char* what) {
 }
 
 double Source::Number(Node node, const char* field) {
+  CancellationPoint();
   const std::optional<double> number = ParseNumber(Text(node, field));
   if (!number) Refuse(node, field, "a finite number");
   return number.value_or(0);
@@ -123,6 +126,7 @@ int Source::Integer(Node node, const char* field) {
 }
 
 absl::string_view Source::Id(Node node, const char* field) {
+  CancellationPoint();
   const absl::string_view id = Text(node, field);
   if (!id.empty() && id.size() <= kMaxIdBytes) return id;
   Refuse(node, field, "an id of 1 to 256 bytes");

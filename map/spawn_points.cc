@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "core/cancel.h"
 #include "map/finish.h"
 #include "map/ground.h"
 #include "map/surface.h"
@@ -78,6 +79,7 @@ bool LeadWithALight(const Network& network, BuildLedger& ledger,
   for (const Signal& signal : network.signals) {
     if (signal.kind != SignalKind::kTrafficLight) continue;
     if (++lights > kMaxLights) break;
+    CancellationPoint();
     if (!ledger.Charge(&BuildWork::steps, points.size())) return false;
     const auto found = std::ranges::find_if(
         points,

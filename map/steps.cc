@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "core/cancel.h"
+
 namespace roadlens::map {
 namespace {
 
@@ -69,6 +71,7 @@ absl::StatusOr<Positions> Travel(const Network& network,
   };
   if (!follow(from.lane, from.s_m, distance_m)) return ledger.status();
   while (true) {
+    CancellationPoint();
     Fork& fork = forks.back();
     if (!fork.ways.empty()) {
       const LaneRef way = fork.ways.front();

@@ -18,5 +18,6 @@ target_link_options(roadlens_server INTERFACE LINKER:--build-id)
 # Sanitizers bring their own allocator.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
-  target_link_libraries(roadlens-server PRIVATE PkgConfig::jemalloc)
+  target_link_libraries(roadlens_server PUBLIC PkgConfig::jemalloc)
+  set_property(SOURCE memory.cc PROPERTY COMPILE_DEFINITIONS ROADLENS_JEMALLOC)
 endif()

@@ -1,5 +1,6 @@
 #include "server/asset_calls.h"
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace roadlens::server {
 namespace {
 
 // Most worlds are never edited, so the first call makes their cache.
-absl::Status WithEdits(const Backend& backend, World& world,
+absl::Status WithEdits(Backend& backend, World& world,
                        absl::FunctionRef<absl::Status(WorldEdits&)> use) {
   const auto make = [&] {
     std::vector<render::MaterialPtr> sources = backend.actor_materials;
@@ -21,9 +22,30 @@ absl::Status WithEdits(const Backend& backend, World& world,
       sources.insert(sources.end(), bound.begin(), bound.end());
     }
     render::CollectMaterials(world.stage().town(), sources);
-    return std::make_unique<WorldEdits>(sources);
+    return std::make_unique<WorldEdits>(sources, backend.edits);
   };
+  ASSIGN_OR_RETURN(const Lease place, backend.workers.Admit());
   return world.Edit(make, use);
+}
+
+absl::Status Apply(Backend& backend, const v1::AssetEdits& edits,
+                   bool restore_all, WorldEdits& held) {
+  const auto side = [](uint32_t given) {
+    return static_cast<int>(
+        std::clamp<uint32_t>(given, 1, render::kMaxTextureSize));
+  };
+  size_t texture_bytes = 0;
+  for (const v1::TextureEdit& edit : edits.textures()) {
+    texture_bytes +=
+        render::EditedTextureBytes(side(edit.width()), side(edit.height()));
+  }
+  // Textures past the limit are refused before they are made.
+  const size_t bytes =
+      edits.ByteSizeLong() +
+      std::min<size_t>(texture_bytes, backend.limits.world_texture_bytes.value);
+  ASSIGN_OR_RETURN(const Lease memory,
+                   backend.memory.ReserveIfLarge(bytes, "the edit"));
+  return backend.workers.Run([&] { return held.Apply(edits, restore_all); });
 }
 
 void ToProto(const render::OverrideStats& stats, v1::OverrideStats& out) {
@@ -55,7 +77,7 @@ absl::Status StartWithEdits(Backend& backend, const v1::AssetEdits& edits,
   if (edits.textures().empty() && edits.materials().empty())
     return absl::OkStatus();
   return WithEdits(backend, world, [&](WorldEdits& held) {
-    return backend.workers.Run([&] { return held.Apply(edits, false); });
+    return Apply(backend, edits, false, held);
   });
 }
 
@@ -68,8 +90,8 @@ absl::Status UpdateAssets(Backend& backend,
                           v1::UpdateAssetsResponse& response) {
   ASSIGN_OR_RETURN(const auto world, backend.worlds.Find(request.world_id()));
   return WithEdits(backend, *world, [&](WorldEdits& held) {
-    RETURN_IF_ERROR(backend.workers.Run(
-        [&] { return held.Apply(request.edits(), request.restore_all()); }));
+    RETURN_IF_ERROR(
+        Apply(backend, request.edits(), request.restore_all(), held));
     ToProto(held.cache().stats(), *response.mutable_stats());
     return absl::OkStatus();
   });
@@ -85,7 +107,12 @@ absl::Status ListAssets(Backend& backend, const v1::ListAssetsRequest& request,
       ToProto(info, out);
     }
     ToProto(held.cache().stats(), *response.mutable_stats());
-    if (request.return_edits()) held.Save(*response.mutable_edits());
+    if (!request.return_edits()) return absl::OkStatus();
+    // The reply holds a copy, and so do its bytes.
+    ASSIGN_OR_RETURN(
+        const Lease memory,
+        backend.memory.ReserveIfLarge(2 * held.sent_bytes(), "the reply"));
+    held.Save(*response.mutable_edits());
     return absl::OkStatus();
   });
 }

@@ -2,6 +2,9 @@
 #define ROADLENS_SERVER_CACHE_H_
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -11,6 +14,9 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "core/turns.h"
+#include "server/call.h"
+#include "server/stats.h"
 
 namespace roadlens::server {
 
@@ -21,76 +27,132 @@ template <class Key, class Value>
 class Cache {
  public:
   using Pointer = std::shared_ptr<const Value>;
+  using Clock = std::chrono::steady_clock;
 
-  explicit Cache(int idle_capacity) : idle_capacity_(idle_capacity) {}
+  explicit Cache(int64_t idle_capacity) : idle_capacity_(idle_capacity) {}
 
   // Null if the value is absent or still being built.
   Pointer Find(const Key& key) {
     const std::lock_guard lock(mutex_);
     const auto found = entries_.find(key);
-    if (found == entries_.end()) return nullptr;
-    found->second->last_use = ++uses_;
-    return found->second->value;
+    return found != entries_.end() ? Use(found->second) : nullptr;
   }
 
-  // Callers with the same key wait for one build; other keys are not held up.
-  // A failure is not remembered, so the next caller tries its own `build`.
+  // Callers with the same key wait for one build, which counts as cancelled
+  // only when all their calls are. Other keys are not held up. A failure is not
+  // remembered, so the next caller tries its own `build`.
   absl::StatusOr<Pointer> FindOrBuild(
       const Key& key, absl::FunctionRef<absl::StatusOr<Pointer>()> build) {
-    const std::shared_ptr<Entry> entry = EntryFor(key);
-    const std::lock_guard building(entry->build_mutex);
-    if (Pointer value = Find(key)) return value;
-    absl::StatusOr<Pointer> built = build();
+    const CallScope& call = CallScope::Current();
     std::vector<Pointer> evicted;  // Freed after the lock is released.
-    const std::lock_guard lock(mutex_);
-    if (built.ok()) entry->value = *built;
-    entry->last_use = ++uses_;
-    evicted = Evict();
-    return built;
+    std::unique_lock lock(mutex_);
+    Entry& entry = entries_[key];
+    ++entry.callers;
+    absl::StatusOr<Pointer> result = Pointer();
+    while (entry.building && result.ok()) {
+      built_.wait_for(lock, kPollPeriod);
+      lock.unlock();
+      if (absl::Status status = call.Check(); !status.ok()) result = status;
+      lock.lock();
+    }
+    if (result.ok()) result = Use(entry);
+    if (result.ok() && *result == nullptr) {
+      entry.building = true;
+      ++stats_.builds;
+      lock.unlock();
+      {
+        const CallScope all(
+            [&] { return entry.callers == 1 && !call.Check().ok(); });
+        result = build();
+      }
+      lock.lock();
+      entry.building = false;
+      entry.value = result.value_or(nullptr);
+      entry.last_use = Clock::now();
+      built_.notify_all();
+      evicted = Evict(idle_capacity_);
+    }
+    if (--entry.callers == 0 && entry.value == nullptr) entries_.erase(key);
+    return result;
   }
 
+  // Also notes that the values which are held now are in use.
   void Trim() {
-    std::vector<Pointer> evicted;  // Freed after the lock is released.
+    std::vector<Pointer> evicted;
     const std::lock_guard lock(mutex_);
-    evicted = Evict();
+    for (auto& [key, entry] : entries_) {
+      if (!entry.idle()) entry.last_use = Clock::now();
+    }
+    evicted = Evict(idle_capacity_);
+  }
+
+  // When the next to be evicted was last used; the end of time if none is idle.
+  Clock::time_point OldestIdleUse() {
+    const std::lock_guard lock(mutex_);
+    const auto idle = Idle();
+    return idle.empty() ? Clock::time_point::max()
+                        : idle.back()->second.last_use;
+  }
+
+  // Returns false if none is idle.
+  bool EvictOne() {
+    std::vector<Pointer> evicted;
+    const std::lock_guard lock(mutex_);
+    evicted = Evict(std::max<int64_t>(std::ssize(Idle()) - 1, 0));
+    return !evicted.empty();
+  }
+
+  CacheStats stats() const {
+    const std::lock_guard lock(mutex_);
+    CacheStats stats = stats_;
+    for (const auto& [key, entry] : entries_) stats.held += !!entry.value;
+    return stats;
   }
 
  private:
   struct Entry {
-    std::mutex build_mutex;
     Pointer value;
-    uint64_t last_use = 0;
-  };
+    Clock::time_point last_use;
+    bool building = false;
+    std::atomic<int> callers = 0;  // Those in FindOrBuild.
 
-  std::shared_ptr<Entry> EntryFor(const Key& key) {
-    const std::lock_guard lock(mutex_);
-    std::shared_ptr<Entry>& entry = entries_[key];
-    if (!entry) entry = std::make_shared<Entry>();
-    return entry;
+    bool idle() const { return callers == 0 && value.use_count() == 1; }
+  };
+  using Entries = std::map<Key, Entry>;
+
+  Pointer Use(Entry& entry) {
+    entry.last_use = Clock::now();
+    stats_.hits += entry.value != nullptr;
+    return entry.value;
   }
 
-  std::vector<Pointer> Evict() {
-    std::vector<Entry*> idle;
-    for (const auto& [key, entry] : entries_) {
-      if (entry.use_count() == 1 && entry->value.use_count() == 1) {
-        idle.push_back(entry.get());
-      }
+  // The most recently used come first.
+  std::vector<typename Entries::iterator> Idle() {
+    std::vector<typename Entries::iterator> idle;
+    for (auto at = entries_.begin(); at != entries_.end(); ++at) {
+      if (at->second.idle()) idle.push_back(at);
     }
-    std::ranges::sort(idle, std::greater(), &Entry::last_use);
+    std::ranges::sort(idle, std::greater(),
+                      [](auto at) { return at->second.last_use; });
+    return idle;
+  }
+
+  std::vector<Pointer> Evict(size_t keep) {
+    const auto idle = Idle();
     std::vector<Pointer> evicted;
-    for (size_t i = idle_capacity_; i < idle.size(); ++i) {
-      evicted.push_back(std::move(idle[i]->value));
+    for (size_t i = keep; i < idle.size(); ++i) {
+      evicted.push_back(std::move(idle[i]->second.value));
+      entries_.erase(idle[i]);
+      ++stats_.evictions;
     }
-    std::erase_if(entries_, [](const auto& item) {
-      return item.second.use_count() == 1 && !item.second->value;
-    });
     return evicted;
   }
 
-  const int idle_capacity_;
-  std::mutex mutex_;  // Guards all below, and each entry's value and last_use.
-  std::map<Key, std::shared_ptr<Entry>> entries_;
-  uint64_t uses_ = 0;
+  const int64_t idle_capacity_;
+  mutable std::mutex mutex_;  // Guards all below.
+  std::condition_variable built_;
+  Entries entries_;
+  CacheStats stats_;
 };
 
 }  // namespace roadlens::server

@@ -29,13 +29,14 @@ absl::Status CheckFrame(const v1::CaptureRequest& request,
                     "FRAME_UNAVAILABLE");
 }
 
-// Applies `tick` and shoots it. A tick that lacks a camera's parent is refused
-// before it changes the world.
+// Applies `tick` and shoots it. A tick that lacks a camera's parent, or the
+// memory for its shots, is refused before it changes the world.
 absl::Status TickAndShoot(World& world, const v1::Tick& tick, Rig& rig,
                           Rig::Firing firing, v1::TickResult& result) {
   RETURN_IF_ERROR(rig.CheckParents([&](uint32_t id) {
     return std::ranges::count(tick.actors(), id, &v1::Actor::id) > 0;
   }));
+  ASSIGN_OR_RETURN(const Lease memory, rig.Reserve());
   v1::Acknowledgement applied;
   ASSIGN_OR_RETURN(const auto snapshot, ApplyTick(world, tick, applied));
   v1::Acknowledgement& acknowledgement = *result.mutable_acknowledgement();
@@ -135,6 +136,10 @@ bool SendResult(v1::StreamResponse& response, size_t max_message_bytes,
   return true;
 }
 
+absl::Status Sent(bool sent) {
+  return sent ? absl::OkStatus() : absl::CancelledError("the client has gone");
+}
+
 }  // namespace
 
 absl::Status Capture(Backend& backend, const v1::CaptureRequest& request,
@@ -143,12 +148,14 @@ absl::Status Capture(Backend& backend, const v1::CaptureRequest& request,
     return BadField("cameras", "empty", "at least one");
   }
   const v1::StandAloneWorld& alone = request.stand_alone();
-  ASSIGN_OR_RETURN(Rig rig, Rig::Make(request.cameras(), alone.checkpoint(),
-                                      backend.workers));
+  ASSIGN_OR_RETURN(const Lease place, backend.workers.Admit());
+  ASSIGN_OR_RETURN(Rig rig,
+                   Rig::Make(request.cameras(), alone.checkpoint(), backend));
   ASSIGN_OR_RETURN(const auto world, WorldOf(backend, request));
   if (!alone.has_tick()) {
     const std::shared_ptr<const Snapshot> snapshot = world->snapshot();
     RETURN_IF_ERROR(CheckFrame(request, *snapshot));
+    ASSIGN_OR_RETURN(const Lease memory, rig.Reserve());
     return rig.Shoot(world->stage(), *snapshot, Rig::Firing::kAll,
                      *response.mutable_shots());
   }
@@ -190,22 +197,23 @@ absl::Status TickStream::Open(const v1::OpenStream& open) {
     return BadField("max_message_bytes", max_message_bytes_,
                     absl::StrCat("at least ", kMinMessageBytes));
   }
+  ASSIGN_OR_RETURN(const Lease place, backend_.workers.Admit());
   if (open.has_world_id()) {
     world_id_ = open.world_id();
-    owns_world_ = open.adopt_world();
+    ASSIGN_OR_RETURN(world_lease_, backend_.worlds.Keep(world_id_));
     ASSIGN_OR_RETURN(const auto world, backend_.worlds.Find(world_id_));
     v1::Checkpoint restored;
     restored.ParseFromString(world->camera_history());
     if (!open.camera_history().empty()) {
       *restored.mutable_cameras() = open.camera_history();
     }
-    ASSIGN_OR_RETURN(rig_,
-                     Rig::Make(open.cameras(), restored, backend_.workers));
+    ASSIGN_OR_RETURN(rig_, Rig::Make(open.cameras(), restored, backend_));
     world->set_camera_history("");
+    owns_world_ = open.adopt_world();
     return absl::OkStatus();
   }
-  ASSIGN_OR_RETURN(rig_, Rig::Make(open.cameras(), open.create().checkpoint(),
-                                   backend_.workers));
+  ASSIGN_OR_RETURN(
+      rig_, Rig::Make(open.cameras(), open.create().checkpoint(), backend_));
   if (!open.has_create()) {
     return BadField("open.world", "unset", "world_id or create");
   }
@@ -213,32 +221,44 @@ absl::Status TickStream::Open(const v1::OpenStream& open) {
   RETURN_IF_ERROR(CreateWorld(backend_, open.create(), created));
   world_id_ = created.world_id();
   owns_world_ = true;
+  ASSIGN_OR_RETURN(world_lease_, backend_.worlds.Keep(world_id_));
   return absl::OkStatus();
 }
 
 absl::Status TickStream::Answer(const v1::StreamRequest& request, Send send) {
   v1::StreamResponse response;
-  bool sent = false;
   if (!rig_ && request.has_open()) {
     RETURN_IF_ERROR(Open(request.open()));
     response.mutable_opened()->set_world_id(world_id_);
-    sent = send(response);
-  } else if (rig_ && request.has_tick()) {
-    // Found anew for each tick, so that DestroyWorld ends the stream.
-    ASSIGN_OR_RETURN(const auto world, backend_.worlds.Find(world_id_));
-    v1::TickResult& result = *response.mutable_result();
-    const absl::Status status = TickAndShoot(
-        *world, request.tick(), *rig_, Rig::Firing::kBySensorTick, result);
-    if (!status.ok()) {
-      result.clear_shots();
-      ToProto(status, *result.mutable_error());
-    }
-    sent = SendResult(response, max_message_bytes_, send);
-  } else {
+    return Sent(send(response));
+  }
+  if (!rig_ || !request.has_tick()) {
     return absl::InvalidArgumentError(
         "a stream's first message must be `open`, and the others `tick`");
   }
-  return sent ? absl::OkStatus() : absl::CancelledError("the client has gone");
+  v1::TickResult& result = *response.mutable_result();
+  absl::Status status;
+  {
+    // None of these is held while a slow client reads.
+    const Lease place = backend_.workers.AdmitAnyway();
+    // Found anew for each tick, so that DestroyWorld ends the stream.
+    ASSIGN_OR_RETURN(const auto world, backend_.worlds.Find(world_id_));
+    status = TickAndShoot(*world, request.tick(), *rig_,
+                          Rig::Firing::kBySensorTick, result);
+  }
+  if (absl::IsCancelled(status)) return status;
+  if (!status.ok()) {
+    result.clear_shots();
+    ToProto(status, *result.mutable_error());
+  }
+  return Sent(SendResult(response, max_message_bytes_, send));
+}
+
+absl::Status TickStream::Refuse(const absl::Status& why, Send send) {
+  if (!rig_ || !absl::IsResourceExhausted(why)) return why;
+  v1::StreamResponse response;
+  ToProto(why, *response.mutable_result()->mutable_error());
+  return Sent(send(response));
 }
 
 }  // namespace roadlens::server

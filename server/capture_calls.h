@@ -32,12 +32,15 @@ class TickStream {
 
   // An error ends the stream. A refused tick is not one.
   absl::Status Answer(const v1::StreamRequest& request, Send send);
+  // Answers a message that ParseRequest refused.
+  absl::Status Refuse(const absl::Status& why, Send send);
 
  private:
   absl::Status Open(const v1::OpenStream& open);
 
   Backend& backend_;
   std::string world_id_;
+  Lease world_lease_;
   bool owns_world_ = false;
   std::optional<Rig> rig_;
   size_t max_message_bytes_ = 0;

@@ -28,6 +28,8 @@ std::string ReasonOf(const absl::Status& status) {
       return "NO_ANSWER";
     case absl::StatusCode::kResourceExhausted:
       return "BUDGET_EXHAUSTED";
+    case absl::StatusCode::kCancelled:
+      return "CANCELLED";
     case absl::StatusCode::kDataLoss:
       return "ASSET_CORRUPT";
     default:
@@ -60,6 +62,22 @@ absl::Status CheckSize(absl::string_view what, uint64_t count, uint64_t limit) {
       absl::ResourceExhaustedError(absl::StrFormat(
           "%d %s is over the server's limit of %d", count, what, limit)),
       "LIMIT_EXCEEDED");
+}
+
+absl::Status CheckSize(absl::string_view what, uint64_t count,
+                       const Limit& limit) {
+  const absl::Status status = CheckSize(what, count, limit.value);
+  if (status.ok()) return status;
+  return WithReason(absl::ResourceExhaustedError(absl::StrCat(
+                        status.message(), " (--", limit.flag, ")")),
+                    "LIMIT_EXCEEDED");
+}
+
+absl::Status Full(absl::string_view what, const Limit& limit) {
+  return WithReason(absl::ResourceExhaustedError(absl::StrFormat(
+                        "the server is at its limit of %d %s (--%s)",
+                        limit.value, what, limit.flag)),
+                    "OVERLOADED");
 }
 
 }  // namespace roadlens::server

@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "core/check.h"
+#include "server/limits.h"
 
 namespace roadlens::server {
 
@@ -26,6 +27,12 @@ absl::Status BadField(absl::string_view field, double value,
 
 // ResourceExhausted with the reason LIMIT_EXCEEDED if `count` is over `limit`.
 absl::Status CheckSize(absl::string_view what, uint64_t count, uint64_t limit);
+// The same, and names the limit's flag.
+absl::Status CheckSize(absl::string_view what, uint64_t count,
+                       const Limit& limit);
+
+// ResourceExhausted with the reason OVERLOADED: no more of `what` fit for now.
+absl::Status Full(absl::string_view what, const Limit& limit);
 
 }  // namespace roadlens::server
 

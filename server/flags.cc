@@ -18,21 +18,13 @@
 #include "core/check.h"
 #include "core/status.h"
 #include "server/fingerprint.h"
+#include "server/limit_flags.h"
 #include "server/log.h"
 #include "server/simd.h"
 #include "server/version.h"
 
 namespace {
 using Defaults = roadlens::server::ServerOptions;
-
-// Clients may ask for this many times the default budget.
-constexpr int kHeadroom = 4;
-constexpr auto kBudget = roadlens::map::kDefaultBuildBudget;
-constexpr roadlens::map::BuildWork kCeiling = {
-    .segments = kHeadroom * kBudget.segments,
-    .steps = kHeadroom * kBudget.steps,
-    .terms = kHeadroom * kBudget.terms,
-    .records = kHeadroom * kBudget.records};
 }  // namespace
 
 ABSL_FLAG(std::string, listen, Defaults().listen,
@@ -77,15 +69,6 @@ ABSL_FLAG(double, drain_s, Defaults().drain_s,
           "Seconds that calls in progress may take after SIGTERM.");
 ABSL_FLAG(int, parent_pid, 0,
           "Exit once this process is no longer the server's parent.");
-
-ABSL_FLAG(int64_t, max_segments, kCeiling.segments,
-          "Ceiling on a map's lane index entries.");
-ABSL_FLAG(int64_t, max_steps, kCeiling.steps,
-          "Ceiling on the steps that building a map may take.");
-ABSL_FLAG(int64_t, max_terms, kCeiling.terms,
-          "Ceiling on the terms that building a map may evaluate.");
-ABSL_FLAG(int64_t, max_records, kCeiling.records,
-          "Ceiling on a map's roads, sections, lanes and their records.");
 
 namespace roadlens::server {
 namespace {
@@ -159,6 +142,7 @@ absl::StatusOr<CommandLine> ReadCommandLine(int argc, char** argv) {
   }
   RETURN_IF_ERROR(PinSimdTarget(absl::GetFlag(FLAGS_simd)));
   RETURN_IF_ERROR(MatchLibmToSimdTarget(argv));
+  ASSIGN_OR_RETURN(const Limits limits, LimitsFromFlags());
   return CommandLine{
       .server = {.listen = absl::GetFlag(FLAGS_listen),
                  .health_listen = absl::GetFlag(FLAGS_health_listen),
@@ -171,11 +155,7 @@ absl::StatusOr<CommandLine> ReadCommandLine(int argc, char** argv) {
                               .insecure = absl::GetFlag(FLAGS_insecure)},
                  .threads = absl::GetFlag(FLAGS_threads),
                  .drain_s = absl::GetFlag(FLAGS_drain_s),
-                 .build_ceiling = {.segments =
-                                       absl::GetFlag(FLAGS_max_segments),
-                                   .steps = absl::GetFlag(FLAGS_max_steps),
-                                   .terms = absl::GetFlag(FLAGS_max_terms),
-                                   .records = absl::GetFlag(FLAGS_max_records)},
+                 .limits = limits,
                  .assets = absl::GetFlag(FLAGS_assets),
                  .asset_cache = absl::GetFlag(FLAGS_asset_cache),
                  .preload = absl::StrSplit(absl::GetFlag(FLAGS_preload), ',',

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/status.h"
 #include "server/errors.h"
@@ -22,9 +23,11 @@ using Column = google::protobuf::RepeatedField<T>;
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 // A batch is answered in slices, so that results are still in the processor's
-// cache when they are copied to columns, and other calls get a turn between.
+// cache when they are copied to columns.
 constexpr int kSlicePoints = 4096;
 constexpr int kPointsPerTask = 64;
+// In columns that grow by doubling, and again on the wire.
+constexpr int64_t kBytesPerRow = 360;
 
 // Appends rows to a Waypoints message.
 class WaypointWriter {
@@ -50,9 +53,7 @@ class WaypointWriter {
     Add(source, kNothing);
   }
 
-  absl::Status CheckRows() const {
-    return CheckSize("rows of waypoints", out_.source_size(), kMaxWaypointRows);
-  }
+  int rows() const { return out_.source_size(); }
 
  private:
   using Indices = absl::flat_hash_map<int, int>;
@@ -96,30 +97,39 @@ class WaypointWriter {
 // Calls `answer` for each of `count` items in parallel, and `write` on each
 // result in order.
 template <class Answer, class Write>
-absl::Status AnswerEach(Workers& workers, int count, Answer answer,
+absl::Status AnswerEach(Backend& backend, int count, Answer answer,
                         Write write) {
+  RETURN_IF_ERROR(
+      CheckSize("rows of waypoints", count, backend.limits.waypoint_rows));
+  ASSIGN_OR_RETURN(const Lease place, backend.workers.Admit());
   std::vector<decltype(answer(0))> results(std::min(count, kSlicePoints));
-  for (int first = 0; first < count; first += kSlicePoints) {
-    const int size = std::min(kSlicePoints, count - first);
-    RETURN_IF_ERROR(workers.Run([&] {
+  const auto answer_all = [&]() -> absl::Status {
+    for (int first = 0; first < count; first += kSlicePoints) {
+      const int size = std::min(kSlicePoints, count - first);
       ParallelRuns(size, kPointsPerTask, [&](int begin, int end) {
-        for (int i = begin; i < end; ++i) results[i] = answer(first + i);
+        for (int i = begin; i < end; ++i) {
+          CancellationPoint();
+          results[i] = answer(first + i);
+        }
       });
-      return absl::OkStatus();
-    }));
-    for (int i = 0; i < size; ++i) {
-      RETURN_IF_ERROR(write(first + i, results[i]));
+      for (int i = 0; i < size; ++i) {
+        CancellationPoint();
+        RETURN_IF_ERROR(write(first + i, results[i]));
+      }
     }
-  }
-  return absl::OkStatus();
+    return absl::OkStatus();
+  };
+  // Ties and branches make more rows than there are points.
+  return backend.memory.Build(count * kBytesPerRow, "the batch",
+                              backend.workers, answer_all);
 }
 
 // Returns the number of points.
-absl::StatusOr<int> CheckPoints(const Column<double>& xyz) {
+absl::StatusOr<int> CheckPoints(const Column<double>& xyz, const Limit& limit) {
   if (xyz.size() % 3 != 0) {
     return BadField("the length of points", xyz.size(), "a multiple of 3");
   }
-  RETURN_IF_ERROR(CheckSize("points", xyz.size() / 3, kMaxPoints));
+  RETURN_IF_ERROR(CheckSize("points", xyz.size() / 3, limit));
   for (int i = 0; i < xyz.size(); ++i) {
     if (std::isfinite(xyz[i])) continue;
     return BadField(absl::StrFormat("points[%d].%c", i / 3, 'x' + i % 3),
@@ -198,9 +208,10 @@ absl::StatusOr<map::CertifiedOptions> ReadOptions(
 // Appends certified results to a response.
 class MatchWriter {
  public:
-  MatchWriter(const map::Map& map, map::QueryMode mode,
+  MatchWriter(const map::Map& map, map::QueryMode mode, const Limit& max_rows,
               v1::CertifiedWaypointResponse& out)
       : others_are_ties_(mode != map::QueryMode::kContaining),
+        max_rows_(max_rows),
         out_(out),
         rows_(map, *out.mutable_waypoints()),
         ties_(map, *out.mutable_ties()) {}
@@ -221,12 +232,12 @@ class MatchWriter {
       total_.*counter += result.work.*counter;
       peak_.*counter = std::max(peak_.*counter, result.work.*counter);
     }
-    if (result.others.empty()) return absl::OkStatus();
     for (const map::LaneMatch& other : result.others) {
       others_are_ties_ ? ties_.Add(source, other.waypoint)
                        : AddMatch(source, other);
     }
-    return (others_are_ties_ ? ties_ : rows_).CheckRows();
+    return CheckSize("rows of waypoints", rows_.rows() + ties_.rows(),
+                     max_rows_);
   }
 
   void Finish() {
@@ -247,6 +258,7 @@ class MatchWriter {
   }
 
   const bool others_are_ties_;
+  const Limit max_rows_;
   v1::CertifiedWaypointResponse& out_;
   WaypointWriter rows_;
   WaypointWriter ties_;
@@ -275,7 +287,8 @@ absl::StatusOr<map::LanePosition> ReadPosition(const map::Map& map,
   return map::LanePosition{*lane, s_m};
 }
 
-absl::Status CheckStepRequest(const v1::StepWaypointsRequest& request) {
+absl::Status CheckStepRequest(const v1::StepWaypointsRequest& request,
+                              const Limit& max_points) {
   using Request = v1::StepWaypointsRequest;
   if (request.step() == Request::STEP_UNSPECIFIED ||
       !Request::Step_IsValid(request.step())) {
@@ -298,7 +311,7 @@ absl::Status CheckStepRequest(const v1::StepWaypointsRequest& request) {
         given.road_index_size(), given.section_id_size(), given.lane_id_size(),
         rows));
   }
-  return CheckSize("positions", rows, kMaxPoints);
+  return CheckSize("positions", rows, max_points);
 }
 
 using StepResult = absl::StatusOr<std::vector<map::Waypoint>>;
@@ -328,15 +341,16 @@ absl::Status CertifiedWaypoint(Backend& backend,
                                v1::CertifiedWaypointResponse& response) {
   ASSIGN_OR_RETURN(const auto loaded, backend.maps.Find(request.map_id()));
   const map::Map& map = *loaded->map;
-  ASSIGN_OR_RETURN(const int count, CheckPoints(request.points()));
+  ASSIGN_OR_RETURN(const int count,
+                   CheckPoints(request.points(), backend.limits.points));
   RETURN_IF_ERROR(CheckYaws(request.yaws(), count));
   ASSIGN_OR_RETURN(const map::CertifiedOptions options, ReadOptions(request));
   // An empty batch checks the options alone.
   RETURN_IF_ERROR(map.CertifiedWaypoints({}, options).status());
 
-  MatchWriter writer(map, options.mode, response);
+  MatchWriter writer(map, options.mode, backend.limits.waypoint_rows, response);
   RETURN_IF_ERROR(AnswerEach(
-      backend.workers, count,
+      backend, count,
       [&](int i) {
         std::optional<double> yaw_deg;
         if (!request.yaws().empty()) yaw_deg = request.yaws(i);
@@ -354,7 +368,8 @@ absl::Status Waypoint(Backend& backend, const v1::WaypointRequest& request,
                       v1::WaypointResponse& response) {
   ASSIGN_OR_RETURN(const auto loaded, backend.maps.Find(request.map_id()));
   const map::Map& map = *loaded->map;
-  ASSIGN_OR_RETURN(const int count, CheckPoints(request.points()));
+  ASSIGN_OR_RETURN(const int count,
+                   CheckPoints(request.points(), backend.limits.points));
   const map::LaneMask lane_types =
       request.has_lane_type() ? request.lane_type() : map::kLaneDriving;
   const bool project =
@@ -362,7 +377,7 @@ absl::Status Waypoint(Backend& backend, const v1::WaypointRequest& request,
 
   WaypointWriter writer(map, *response.mutable_waypoints());
   return AnswerEach(
-      backend.workers, count,
+      backend, count,
       [&](int i) {
         return map.CarlaWaypoint(PointAt(request.points(), i), lane_types,
                                  project);
@@ -378,14 +393,15 @@ absl::Status StepWaypoints(Backend& backend,
                            v1::StepWaypointsResponse& response) {
   ASSIGN_OR_RETURN(const auto loaded, backend.maps.Find(request.map_id()));
   const map::Map& map = *loaded->map;
-  RETURN_IF_ERROR(CheckStepRequest(request));
+  RETURN_IF_ERROR(CheckStepRequest(request, backend.limits.points));
   ASSIGN_OR_RETURN(const map::QueryWork budget, ReadBudget(request.budget()));
 
   // Each position may branch into thousands of rows, so the limit is enforced
   // as they are found, before a whole slice of them is held.
+  const Limit& max_rows = backend.limits.waypoint_rows;
   std::atomic<int64_t> rows = 0;
   const auto step = [&](int i) -> StepResult {
-    if (rows > kMaxWaypointRows) return std::vector<map::Waypoint>();
+    if (rows > max_rows.value) return std::vector<map::Waypoint>();
     StepResult result = StepFrom(map, request, budget, i);
     if (result.ok()) rows += std::ssize(*result);
     return result;
@@ -401,9 +417,9 @@ absl::Status StepWaypoints(Backend& backend,
     } else {
       for (const map::Waypoint& waypoint : *result) writer.Add(i, waypoint);
     }
-    return CheckSize("rows of waypoints", rows, kMaxWaypointRows);
+    return CheckSize("rows of waypoints", rows, max_rows);
   };
-  return AnswerEach(backend.workers, request.positions().s_size(), step, write);
+  return AnswerEach(backend, request.positions().s_size(), step, write);
 }
 
 }  // namespace roadlens::server

@@ -13,6 +13,8 @@
 #include "render/sensor/capture.h"
 #include "render/town/town.h"
 #include "server/cache.h"
+#include "server/limits.h"
+#include "server/memory.h"
 #include "server/workers.h"
 
 namespace roadlens::server {
@@ -27,8 +29,8 @@ struct LoadedMap {
 // once and shared. Thread-safe.
 class MapStore {
  public:
-  // No client's budget may pass `ceiling`. `workers` must outlive the store.
-  MapStore(const map::BuildWork& ceiling, Workers& workers);
+  // The arguments must outlive the store.
+  MapStore(const Limits& limits, Workers& workers, Memory& memory);
 
   // Loads the assets of every town. Call it before anything else, if at all.
   absl::Status OpenAssets(const std::string& manifest,
@@ -51,10 +53,22 @@ class MapStore {
     towns_.Trim();
     maps_.Trim();
   }
+  // Frees the idle map or town that was used longest ago, if there is one.
+  bool EvictOne();
+
+  CacheStats map_stats() const { return maps_.stats(); }
+  CacheStats town_stats() const { return towns_.stats(); }
 
  private:
-  const map::BuildWork ceiling_;
+  absl::StatusOr<std::shared_ptr<const LoadedMap>> BuildMap(
+      const std::string& id, absl::string_view xodr,
+      const map::BuildWork& budget);
+  absl::StatusOr<std::shared_ptr<const render::Stage>> BuildTown(
+      const map::Map& map, const render::TownSettings& settings);
+
+  const Limits& limits_;
   Workers& workers_;
+  Memory& memory_;
   std::unique_ptr<const render::Registry> assets_;
   Cache<std::string, LoadedMap> maps_;
   Cache<std::pair<std::string, render::TownSettings>, render::Stage> towns_;

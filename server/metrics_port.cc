@@ -44,6 +44,37 @@ class Page {
   std::vector<prometheus::MetricFamily> families_;
 };
 
+void AddStats(const BackendStats& stats, Page& page) {
+  page.Add("roadlens_calls_running",
+           "Builds, renders and queries, up to one for each thread.",
+           stats.calls_running);
+  page.Add("roadlens_calls_queued",
+           "Builds, renders and queries beyond one for each thread.",
+           stats.calls_queued);
+  page.Add("roadlens_worlds", "Worlds that exist.", stats.worlds);
+  page.Add("roadlens_worlds_expired_total",
+           "Worlds that were left idle too long.", stats.worlds_expired);
+  page.Add("roadlens_streams", "Open streams.", stats.streams);
+  const auto add_caches = [&](const char* name, const char* help,
+                              int64_t CacheStats::*figure) {
+    page.Add(name, help, stats.maps.*figure, {{"cache", "maps"}});
+    page.Add(name, help, stats.towns.*figure, {{"cache", "towns"}});
+  };
+  add_caches("roadlens_cache_entries", "Entries held.", &CacheStats::held);
+  add_caches("roadlens_cache_hits_total", "Entries found.", &CacheStats::hits);
+  add_caches("roadlens_cache_builds_total", "Builds started.",
+             &CacheStats::builds);
+  add_caches("roadlens_cache_evictions_total", "Idle entries freed.",
+             &CacheStats::evictions);
+  page.Add("process_resident_memory_bytes", "Resident memory.",
+           stats.memory_resident_bytes);
+  page.Add("roadlens_memory_reserved_bytes",
+           "What running work is expected to take yet.",
+           stats.memory_reserved_bytes);
+  page.Add("roadlens_memory_limit_bytes", "--max_memory_mib, in bytes.",
+           stats.memory_limit_bytes);
+}
+
 class State final : public prometheus::Collectable {
  public:
   State(const Backend& backend, int threads)
@@ -58,6 +89,7 @@ class State final : public prometheus::Collectable {
     page.Add("roadlens_threads", "Threads in the worker pool.", threads_);
     page.Add("process_cpu_seconds_total", "User and system time.",
              static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+    AddStats(backend_.Stats(), page);
     return page.Take();
   }
 

@@ -131,9 +131,18 @@ class Port::Builder : public grpc::ServerBuilder {
 
 absl::StatusOr<std::unique_ptr<Port>> Port::OpenForSensors(
     const Address& address, const SecurityOptions& security,
-    const Access& access, grpc::Service& sensors, int max_request_bytes) {
+    const Access& access, grpc::Service& sensors, const Limits& limits) {
   Builder builder = Builder::Make();
-  builder.SetMaxReceiveMessageSize(max_request_bytes);
+  // gRPC holds a whole message before it checks the size, so ParseRequest can
+  // do that as well, and name the flag. The quota bounds what gRPC holds.
+  builder.SetMaxReceiveMessageSize(INT_MAX);
+  constexpr int kThreadsForOtherCalls = 2048;
+  grpc::ResourceQuota quota;
+  quota.Resize(limits.memory_bytes() / 2);
+  quota.SetMaxThreads(static_cast<int>(limits.streams.value +
+                                       limits.queued_calls.value +
+                                       kThreadsForOtherCalls));
+  builder.SetResourceQuota(quota);
   builder.RegisterService(&sensors);
   return builder.Open(address, security, [&access](const auto& call) {
     return CheckAccess(access, call);

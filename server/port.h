@@ -6,6 +6,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "server/address.h"
+#include "server/limits.h"
 #include "server/security.h"
 
 namespace grpc {
@@ -27,7 +28,7 @@ class Port {
   // cannot be had.
   static absl::StatusOr<std::unique_ptr<Port>> OpenForSensors(
       const Address& address, const SecurityOptions& security,
-      const Access& access, grpc::Service& sensors, int max_request_bytes);
+      const Access& access, grpc::Service& sensors, const Limits& limits);
 
   // Serves nothing but health, in plain text.
   static absl::StatusOr<std::unique_ptr<Port>> OpenForHealth(

@@ -9,9 +9,8 @@
 #include "core/parallel.h"
 #include "core/status.h"
 #include "core/world.h"
-#include "render/sensor/lens_attributes.h"
 #include "server/errors.h"
-#include "server/limits.h"
+#include "server/rig_size.h"
 #include "server/wire.h"
 
 namespace roadlens::server {
@@ -67,39 +66,6 @@ absl::StatusOr<Cadence> ReadHistory(
                                   "checkpoint previous_exposure"));
   }
   return history;
-}
-
-std::vector<render::CameraAttribute> AttributesOf(const v1::Camera& given) {
-  std::vector<render::CameraAttribute> attributes;
-  for (const auto& [name, value] : given.attributes()) {
-    attributes.push_back({name, value});
-  }
-  // A map's order varies, and must not decide which error is reported.
-  std::ranges::sort(attributes, {}, &render::CameraAttribute::name);
-  return attributes;
-}
-
-// Comes before any lens builds its tables. Other faults are reported later.
-absl::Status CheckTotals(const RigCameras& cameras) {
-  RETURN_IF_ERROR(CheckSize("cameras", cameras.size(), kMaxCameras));
-  int64_t pixels = 0;
-  int64_t bytes = 0;
-  for (const v1::RigCamera& given : cameras) {
-    RETURN_IF_ERROR(CheckSize("attributes", given.camera().attributes_size(),
-                              kMaxCameraAttributes));
-    const auto attributes = AttributesOf(given.camera());
-    render::AttributeReader reader(attributes);
-    const render::Pinhole frame =
-        render::ReadLensAttributes(reader, 0).calibration.frame;
-    const int64_t area = int64_t{frame.width} * frame.height;
-    pixels += area;
-    bytes += area *
-             ReadOutputs(given.outputs()).value_or(Outputs()).MostPixelBytes();
-  }
-  RETURN_IF_ERROR(
-      CheckSize("pixels (image_size_x times image_size_y, over all cameras)",
-                pixels, kMaxRequestPixels));
-  return CheckSize("bytes of images", bytes, kMaxImageBytes);
 }
 
 absl::StatusOr<render::CameraSetup> ReadSetup(const v1::Camera& given) {
@@ -166,23 +132,36 @@ absl::StatusOr<Rig::Member> Rig::Read(const v1::RigCamera& given,
 
 absl::StatusOr<Rig> Rig::Make(const RigCameras& cameras,
                               const v1::Checkpoint& checkpoint,
-                              Workers& workers) {
-  RETURN_IF_ERROR(CheckTotals(cameras));
-  Rig rig(workers);
-  for (const v1::RigCamera& given : cameras) {
-    if (std::ranges::count(rig.members_, given.name(), &Member::name) > 0) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "cameras has the name ", Quoted(given.name()), " more than once"));
+                              Backend& backend) {
+  ASSIGN_OR_RETURN(const RigSize size, MeasureRig(cameras, backend.limits,
+                                                  backend.workers.threads()));
+  Rig rig(backend, size.shoot_bytes);
+  const auto read_all = [&]() -> absl::Status {
+    for (const v1::RigCamera& given : cameras) {
+      if (std::ranges::count(rig.members_, given.name(), &Member::name) > 0) {
+        return absl::InvalidArgumentError(absl::StrCat(
+            "cameras has the name ", Quoted(given.name()), " more than once"));
+      }
+      absl::StatusOr<Member> member = Read(given, checkpoint);
+      RETURN_IF_ERROR(
+          WithContext(CameraContext(given.name()), member.status()));
+      rig.members_.push_back(*std::move(member));
     }
-    // A new lens builds its tables in parallel.
-    const absl::Status status = workers.Run([&]() -> absl::Status {
-      ASSIGN_OR_RETURN(Member member, Read(given, checkpoint));
-      rig.members_.push_back(std::move(member));
-      return absl::OkStatus();
-    });
-    if (!status.ok()) return WithContext(CameraContext(given.name()), status);
+    return absl::OkStatus();
+  };
+  if (size.lens_bytes == 0) {
+    RETURN_IF_ERROR(read_all());
+    return rig;
   }
+  ASSIGN_OR_RETURN(const Lease memory,
+                   backend.memory.Reserve(size.lens_bytes, "the lenses"));
+  RETURN_IF_ERROR(backend.workers.Run(read_all));
   return rig;
+}
+
+absl::StatusOr<Lease> Rig::Reserve() const {
+  if (members_.empty()) return Lease();
+  return backend_->memory.Reserve(shoot_bytes_, "the capture");
 }
 
 absl::Status Rig::CheckParents(
@@ -247,7 +226,7 @@ absl::Status Rig::Shoot(const render::Stage& stage, const Snapshot& snapshot,
     }
   }
   if (due.empty()) return absl::OkStatus();
-  return workers_->Run([&] {
+  return backend_->workers.Run([&] {
     const render::Frame frame(stage, snapshot);
     std::vector<ShotWriter> writers;
     writers.reserve(due.size());

@@ -8,9 +8,9 @@
 #include "absl/status/statusor.h"
 #include "roadlens/v1/camera.pb.h"
 #include "roadlens/v1/world.pb.h"
+#include "server/backend.h"
 #include "server/cadence.h"
 #include "server/shot_writer.h"
-#include "server/workers.h"
 
 namespace roadlens::server {
 
@@ -23,15 +23,18 @@ class Rig {
  public:
   enum class Firing { kAll, kBySensorTick };
 
-  // `workers` must outlive it. Cameras take their history from `checkpoint`, by
+  // `backend` must outlive it. Cameras take their history from `checkpoint`, by
   // name.
   static absl::StatusOr<Rig> Make(const RigCameras& cameras,
                                   const v1::Checkpoint& checkpoint,
-                                  Workers& workers);
+                                  Backend& backend);
 
   // NotFound, with the reason ACTOR_NOT_FOUND, if `has_actor` denies the parent
   // of any camera.
   absl::Status CheckParents(absl::FunctionRef<bool(uint32_t)> has_actor) const;
+
+  // Finds the memory for a Shoot, to hold until that returns.
+  absl::StatusOr<Lease> Reserve() const;
 
   // Fills the empty `shots` with one from each camera that fires.
   absl::Status Shoot(const render::Stage& stage, const Snapshot& snapshot,
@@ -51,7 +54,8 @@ class Rig {
     std::optional<Cadence> history;
   };
 
-  explicit Rig(Workers& workers) : workers_(&workers) {}
+  Rig(Backend& backend, int64_t shoot_bytes)
+      : backend_(&backend), shoot_bytes_(shoot_bytes) {}
 
   static absl::StatusOr<Member> Read(const v1::RigCamera& given,
                                      const v1::Checkpoint& checkpoint);
@@ -59,7 +63,8 @@ class Rig {
                    const Snapshot& snapshot, ShotWriter& writer,
                    v1::Shot& shot);
 
-  Workers* workers_;
+  Backend* backend_;
+  int64_t shoot_bytes_;
   std::vector<Member> members_;
 };
 

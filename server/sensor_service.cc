@@ -14,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/status.h"
 #include "server/asset_calls.h"
+#include "server/call.h"
 #include "server/capture_calls.h"
 #include "server/drain.h"
 #include "server/errors.h"
@@ -22,6 +23,7 @@
 #include "server/map_calls.h"
 #include "server/metrics.h"
 #include "server/port.h"
+#include "server/request.h"
 #include "server/wire.h"
 #include "server/world_calls.h"
 
@@ -54,30 +56,26 @@ class Exchange {
 
   bool Send(const Message& message) { return wire_.Write(message); }
 
-  // Reads the next message into `request` and runs `answer`. Returns false if
-  // the client has sent its last.
-  absl::StatusOr<bool> AnswerNext(Message& request,
-                                  absl::FunctionRef<absl::Status()> answer) {
+  // Reads the next message into `request` and runs `answer`, or `refuse` if it
+  // cannot be parsed. Returns false if the client has sent its last.
+  absl::StatusOr<bool> AnswerNext(
+      Message& request, absl::FunctionRef<absl::Status()> answer,
+      absl::FunctionRef<absl::Status(const absl::Status&)> refuse =
+          std::identity()) {
     grpc::ByteBuffer bytes;
     bool arrived = false;
     RETURN_IF_ERROR(call_.Await([&] { arrived = wire_.Read(&bytes); }));
     if (!arrived && context_.IsCancelled()) return ClientGone();
     if (!arrived) return false;
     const Stopwatch stopwatch;
-    absl::Status status = Parse(bytes, request);
-    if (status.ok()) status = answer();
+    absl::Status status = ParseRequest(backend_, bytes, request);
+    status = status.ok() ? answer() : refuse(status);
     RecordLatency(method_, stopwatch.seconds());
     RETURN_IF_ERROR(status);
     return true;
   }
 
  private:
-  absl::Status Parse(grpc::ByteBuffer& bytes, Message& request) {
-    if (grpc::SerializationTraits<Message>::Deserialize(&bytes, &request).ok())
-      return absl::OkStatus();
-    return absl::InvalidArgumentError("the request cannot be parsed");
-  }
-
   const char* const method_;
   Backend& backend_;
   Context& context_;
@@ -109,6 +107,7 @@ absl::Status RenderOne(Backend& backend, const v1::RenderRequest& request,
 }
 
 absl::Status StreamTicks(Exchange& exchange) {
+  ASSIGN_OR_RETURN(const Lease place, exchange.backend().worlds.AdmitStream());
   TickStream stream(exchange.backend());
   const auto send = [&](const v1::StreamResponse& response) {
     if (response.has_result()) {
@@ -119,9 +118,11 @@ absl::Status StreamTicks(Exchange& exchange) {
   };
   for (bool more = true; more;) {
     v1::StreamRequest request;
-    ASSIGN_OR_RETURN(more, exchange.AnswerNext(request, [&] {
-      return stream.Answer(request, send);
-    }));
+    const auto answer = [&] { return stream.Answer(request, send); };
+    const auto refuse = [&](const absl::Status& why) {
+      return stream.Refuse(why, send);
+    };
+    ASSIGN_OR_RETURN(more, exchange.AnswerNext(request, answer, refuse));
   }
   return absl::OkStatus();
 }
@@ -180,6 +181,7 @@ class SensorService final : public grpc::Service {
   absl::Status Serve(const char* method, const Handler& handler,
                      Context& context, Wire& wire) {
     RETURN_IF_ERROR(CheckAccess(access_, context));
+    const CallScope call([&] { return context.IsCancelled(); });
     Exchange exchange(method, backend_, drain_, context, wire);
     const absl::Status status = handler(exchange);
     // Report what the client has seen.

@@ -34,7 +34,6 @@ absl::StatusOr<Addresses> CheckOptions(const ServerOptions& options) {
   constexpr double kMaxDrainS = 3600;
   RETURN_IF_ERROR(CheckRange("--threads", options.threads, 0, kMaxThreads));
   RETURN_IF_ERROR(CheckRange("--drain_s", options.drain_s, 0, kMaxDrainS));
-  RETURN_IF_ERROR(map::BuildLedger(options.build_ceiling).status());
   Addresses addresses;
   ASSIGN_OR_RETURN(addresses.sensors,
                    Address::Parse("--listen", options.listen));
@@ -101,7 +100,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
         {{"address", parts.health->address().ToString()}});
   }
   const int threads = options.threads > 0 ? options.threads : UsableCores();
-  Backend& backend = parts.backend.emplace(threads, options.build_ceiling);
+  Backend& backend = parts.backend.emplace(threads, options.limits);
   if (addresses.metrics) {
     ASSIGN_OR_RETURN(parts.metrics,
                      MetricsPort::Open(*addresses.metrics, backend, threads));
@@ -119,7 +118,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
   ASSIGN_OR_RETURN(
       parts.sensors,
       Port::OpenForSensors(addresses.sensors, options.security, parts.access,
-                           *parts.service, kMaxRequestBytes));
+                           *parts.service, options.limits));
   self->address_ = parts.sensors->address().ToString();
   if (options.security.insecure && !addresses.sensors.IsLoopback()) {
     Log(LogLevel::kWarning, "listening beyond loopback with --insecure");

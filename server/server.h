@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "map/budget.h"
+#include "server/limits.h"
 #include "server/security.h"
 
 namespace roadlens::server {
@@ -19,8 +19,8 @@ struct ServerOptions {
   SecurityOptions security;
   int threads = 0;  // 0 is UsableCores().
   double drain_s = 25;
-  map::BuildWork build_ceiling;  // No LoadMap may spend more.
-  std::string assets;            // The path of a manifest, or empty for none.
+  Limits limits;
+  std::string assets;  // The path of a manifest, or empty for none.
   std::string asset_cache = ".cache/carla-assets";
   std::vector<std::string> preload;
 };

@@ -9,6 +9,7 @@
 #include "core/status.h"
 #include "core/weather_presets.h"
 #include "server/asset_calls.h"
+#include "server/call.h"
 #include "server/errors.h"
 #include "server/fingerprint.h"
 #include "server/wire.h"
@@ -85,7 +86,6 @@ absl::StatusOr<SignalChange> ReadSignal(const v1::SignalChange& given,
 }
 
 absl::StatusOr<Tick> ReadTick(const v1::Tick& given, const LoadedMap& map) {
-  RETURN_IF_ERROR(CheckSize("actors", given.actors_size(), kMaxActors));
   Tick tick{
       .frame = given.frame(), .time_s = given.time_s(), .reset = given.reset()};
   tick.actors.reserve(given.actors_size());
@@ -196,11 +196,14 @@ absl::StatusOr<std::shared_ptr<const Snapshot>> ApplyTick(
 absl::Status CreateWorld(Backend& backend,
                          const v1::CreateWorldRequest& request,
                          v1::CreateWorldResponse& response) {
+  RETURN_IF_ERROR(backend.worlds.CheckRoom());
   ASSIGN_OR_RETURN(
       auto world,
       MakeWorld(backend, request.map_id(), request.town(),
                 request.has_checkpoint() ? &request.checkpoint() : nullptr,
                 request.edits()));
+  // A client that has gone could never destroy it.
+  RETURN_IF_ERROR(CallScope::Current().Check());
   v1::Checkpoint cameras;
   *cameras.mutable_cameras() = request.checkpoint().cameras();
   world->set_camera_history(cameras.SerializeAsString());

@@ -161,7 +161,6 @@ void Overlay(const v1::MaterialEdit& given, v1::MaterialEdit& merged) {
 
 template <typename Messages>
 absl::Status CheckNames(absl::string_view kind, const Messages& edits) {
-  constexpr int kMaxEdits = 1 << 16;
   RETURN_IF_ERROR(CheckSize(kind, edits.size(), kMaxEdits));
   std::set<std::string> names;
   for (const auto& edit : edits) {
@@ -173,6 +172,13 @@ absl::Status CheckNames(absl::string_view kind, const Messages& edits) {
 }
 
 }  // namespace
+
+WorldEdits::~WorldEdits() {
+  totals_.Claim(0, claimed_bytes_).IgnoreError();
+  render::OverrideStats gone = cache_.stats();
+  gone.overrides = gone.masks = gone.bytes_held = 0;
+  totals_.Add(cache_.stats(), gone);
+}
 
 absl::Status WorldEdits::Apply(const v1::AssetEdits& edits, bool restore_all) {
   RETURN_IF_ERROR(CheckNames("textures", edits.textures()));
@@ -205,14 +211,20 @@ absl::Status WorldEdits::Apply(const v1::AssetEdits& edits, bool restore_all) {
                     ReadMaterial(merged, edit)));
     if (edit == render::MaterialEdit{edit.name}) materials.erase(given.name());
   }
-  if (const absl::Status status = cache_.Apply(read); !status.ok()) {
-    return absl::IsResourceExhausted(status)
-               ? WithReason(status, "LIMIT_EXCEEDED")
-               : status;
-  }
+  const render::OverrideStats before = cache_.stats();
+  RETURN_IF_ERROR(cache_.Apply(read, [&](size_t bytes) {
+    return totals_.Claim(static_cast<int64_t>(bytes), claimed_bytes_);
+  }));
+  totals_.Add(before, cache_.stats());
   textures_ = std::move(textures);
   materials_ = std::move(materials);
   return absl::OkStatus();
+}
+
+size_t WorldEdits::sent_bytes() const {
+  size_t bytes = 0;
+  for (const auto& [name, edit] : textures_) bytes += edit->ByteSizeLong();
+  return bytes;
 }
 
 void WorldEdits::Save(v1::AssetEdits& edits) const {

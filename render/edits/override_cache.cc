@@ -51,6 +51,11 @@ uint64_t NewShadowStamp() {
 
 }  // namespace
 
+size_t EditedTextureBytes(int width, int height) {
+  const size_t side = Pixels{width, height}.side();
+  return side * side * 16 / 3;  // Four bytes a texel, and a third for mipmaps.
+}
+
 void CollectMaterials(const Scene& scene, std::vector<MaterialPtr>& materials) {
   absl::flat_hash_set<const void*> seen;
   for (const Instance& instance : scene.instances()) {
@@ -111,7 +116,7 @@ absl::Status OverrideCache::AddWish(const MaterialEdit& edit,
   return CheckValues(edit);
 }
 
-absl::Status OverrideCache::CheckBytes(const Wishes& wishes) const {
+size_t OverrideCache::TextureBytes(const Wishes& wishes) const {
   size_t bytes = 0;
   for (int slot = 0; slot < std::ssize(slots_); ++slot) {
     const auto found = wishes.find(slot);
@@ -119,15 +124,12 @@ absl::Status OverrideCache::CheckBytes(const Wishes& wishes) const {
         found == wishes.end() ? slots_[slot].wish : found->second;
     for (const std::shared_ptr<Upload>& upload : wish.uploads) {
       if (upload == nullptr) continue;
-      const size_t side = upload->edit.levels[0].side();
-      // Four bytes a texel, and a third more for mipmaps.
-      bytes += BytesOf(upload->edit) + side * side * 16 / 3;
+      const Pixels& first = upload->edit.levels[0];
+      bytes +=
+          BytesOf(upload->edit) + EditedTextureBytes(first.width, first.height);
     }
   }
-  if (bytes <= kMaxTextureEditBytes) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrCat(
-      bytes, " bytes of edited textures is over a world's limit of ",
-      kMaxTextureEditBytes));
+  return bytes;
 }
 
 void OverrideCache::MakeTexture(Upload& upload) {
@@ -247,7 +249,8 @@ void OverrideCache::Publish(Overrides table, bool shadows_changed) {
                : std::make_shared<const Overrides>(std::move(table));
 }
 
-absl::Status OverrideCache::Apply(const Edits& edits) {
+absl::Status OverrideCache::Apply(
+    const Edits& edits, absl::FunctionRef<absl::Status(size_t)> allow) {
   Wishes wishes;
   for (int slot = 0; edits.restore_all && slot < std::ssize(slots_); ++slot)
     wishes[slot] = {{.name = slots_[slot].wish.fields.name}};
@@ -259,7 +262,7 @@ absl::Status OverrideCache::Apply(const Edits& edits) {
               absl::StrCat(edit.material, "/", kTextureRoleNames[edit.role]),
               AddWish(edit, wishes)));
   }
-  RETURN_IF_ERROR(CheckBytes(wishes));
+  RETURN_IF_ERROR(allow(TextureBytes(wishes)));
   std::erase_if(wishes, [&](const auto& entry) {
     return entry.second == slots_[entry.first].wish;
   });

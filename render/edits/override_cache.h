@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "render/edits/edits.h"
 #include "render/scene/overrides.h"
@@ -17,8 +18,8 @@
 
 namespace roadlens::render {
 
-// Of one world's uploaded pixels and the textures made from them.
-inline constexpr size_t kMaxTextureEditBytes = size_t{512} << 20;
+// What the texture made from an upload of this width and height takes.
+size_t EditedTextureBytes(int width, int height);
 
 // Appends the materials of the scene's models.
 void CollectMaterials(const Scene& scene, std::vector<MaterialPtr>& materials);
@@ -52,10 +53,13 @@ class OverrideCache {
   // Each name gets a slot, for good.
   explicit OverrideCache(const std::vector<MaterialPtr>& sources);
 
-  // Makes a new table, unless nothing changes. Returns InvalidArgument for an
-  // unknown name or a bad value, and ResourceExhausted past
-  // kMaxTextureEditBytes; nothing has changed then.
-  absl::Status Apply(const Edits& edits);
+  // Makes a new table, unless nothing changes. `allow` is first told the bytes
+  // that all uploads and the textures made from them would take. Returns its
+  // error, or InvalidArgument for an unknown name or a bad value; nothing has
+  // changed then.
+  absl::Status Apply(
+      const Edits& edits, absl::FunctionRef<absl::Status(size_t)> allow =
+                              [](size_t) { return absl::OkStatus(); });
 
   // Null without edits. Later edits leave it as it is.
   const std::shared_ptr<const Overrides>& table() const { return table_; }
@@ -91,7 +95,7 @@ class OverrideCache {
   absl::StatusOr<Wish*> FindWish(const std::string& name, Wishes& wishes) const;
   absl::Status AddWish(const TextureEdit& edit, Wishes& wishes) const;
   absl::Status AddWish(const MaterialEdit& edit, Wishes& wishes) const;
-  absl::Status CheckBytes(const Wishes& wishes) const;
+  size_t TextureBytes(const Wishes& wishes) const;
 
   void MakeTexture(Upload& upload);
   MaterialPtr MakeOverride(const Material& source, Slot& slot);

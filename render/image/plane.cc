@@ -5,13 +5,13 @@
 #include <mutex>
 #include <new>
 
+#include "render/image/pool.h"
+
 namespace roadlens::render {
 namespace {
 
 constexpr std::align_val_t kAlignment{64};
 
-// Enough for the working planes of a 4K frame.
-constexpr size_t kMaxIdleBytes = size_t{768} << 20;
 constexpr size_t kMaxIdleBuffers = 512;
 
 class BufferPool {
@@ -35,11 +35,12 @@ class BufferPool {
     const std::lock_guard lock(mutex_);
     idle_.push_front({data, bytes});
     idle_bytes_ += bytes;
-    while (idle_bytes_ > kMaxIdleBytes || idle_.size() > kMaxIdleBuffers) {
-      operator delete(idle_.back().data, kAlignment);
-      idle_bytes_ -= idle_.back().bytes;
-      idle_.pop_back();
-    }
+    Shrink(kMaxIdleBuffers);
+  }
+
+  void Clear() {
+    const std::lock_guard lock(mutex_);
+    Shrink(0);
   }
 
  private:
@@ -47,6 +48,14 @@ class BufferPool {
     std::byte* data;
     size_t bytes;
   };
+
+  void Shrink(size_t max_buffers) {
+    while (idle_bytes_ > kMaxIdleBufferBytes || idle_.size() > max_buffers) {
+      operator delete(idle_.back().data, kAlignment);
+      idle_bytes_ -= idle_.back().bytes;
+      idle_.pop_back();
+    }
+  }
 
   std::mutex mutex_;
   std::deque<Idle> idle_;
@@ -64,6 +73,8 @@ BufferPool& Pool() {
 void BufferReleaser::operator()(std::byte* data) const {
   Pool().Give(data, bytes);
 }
+
+void ReleaseIdleBuffers() { Pool().Clear(); }
 
 Buffer AcquireBuffer(size_t bytes) { return {Pool().Take(bytes), {bytes}}; }
 

@@ -85,6 +85,12 @@ class LensCache {
     }
   }
 
+  void Clear() {
+    const std::lock_guard lock(mutex_);
+    lenses_.clear();
+    bytes_ = 0;
+  }
+
  private:
   // Room for a rig of eight 1080p cameras, each with its own calibration.
   static constexpr size_t kMaxBytes = size_t{512} << 20;
@@ -95,14 +101,20 @@ class LensCache {
   size_t bytes_ = 0;
 };
 
+LensCache& Cache() {
+  static auto* const cache = new LensCache;
+  return *cache;
+}
+
 }  // namespace
+
+void ReleaseIdleLenses() { Cache().Clear(); }
 
 absl::StatusOr<std::shared_ptr<const Lens>> MakeLens(
     const Calibration& calibration) {
   if (calibration == Calibration{.frame = calibration.frame})
     return MakePinholeLens(calibration.frame);
-  static auto* const cache = new LensCache;
-  std::shared_ptr<const TableLens> lens = cache->Find(calibration);
+  std::shared_ptr<const TableLens> lens = Cache().Find(calibration);
   if (lens != nullptr) return lens;
   ASSIGN_OR_RETURN(const LensMap map, LensMap::Create(calibration));
   lens = std::make_shared<TableLens>(map);
@@ -111,7 +123,7 @@ absl::StatusOr<std::shared_ptr<const Lens>> MakeLens(
         "no pixel of the image is inside the lens; check cx, cy, fov and the "
         "focal length");
   }
-  cache->Add(lens);
+  Cache().Add(lens);
   return lens;
 }
 

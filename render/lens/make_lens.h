@@ -16,6 +16,9 @@ namespace roadlens::render {
 absl::StatusOr<std::shared_ptr<const Lens>> MakeLens(
     const Calibration& calibration);
 
+// Empties that cache. Thread-safe.
+void ReleaseIdleLenses();
+
 }  // namespace roadlens::render
 
 #endif  // ROADLENS_RENDER_LENS_MAKE_LENS_H_

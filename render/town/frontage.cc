@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "core/cancel.h"
+
 namespace roadlens::render {
 namespace {
 
@@ -62,6 +64,7 @@ std::vector<Frontage> TraceFrontages(const Site& site) {
   for (const Side side : kSides) {
     const Span* last = nullptr;
     for (const Span& span : site.layout.spans) {
+      CancellationPoint();
       const Stretch& stretch = site.layout.StretchOf(span);
       if (stretch.road->junction >= 0 &&
           stretch.district[side] > District::kStreet) {

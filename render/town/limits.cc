@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
+#include "core/cancel.h"
 #include "core/check.h"
 #include "core/status.h"
 
@@ -16,6 +17,16 @@ constexpr double kMaxCoordinateM = 1e8;
 constexpr double kMaxMarkM = 20;
 constexpr double kMaxObjectSizeM = 1000;
 constexpr size_t kMaxOutlineCorners = 256;
+
+// What a town of up to kAllowanceKm of road may have. A longer one may have
+// more in proportion, so a short file cannot ask for a city's work.
+constexpr double kAllowanceKm = 300;
+constexpr TownWork kAllowance = {.lane_m = 3'000'000,
+                                 .paint_strokes = 1'000'000,
+                                 .objects = 100'000,
+                                 .object_detail = 2'000'000,
+                                 .patches = 1'500'000,
+                                 .ground_cells = 400'000};
 
 bool WithinReach(const map::Box& box_m) {
   const Vec3 farthest_m = glm::max(-box_m.min, box_m.max);
@@ -48,8 +59,7 @@ absl::Status ChargeForRoad(const map::Road& road, TownLedger& ledger) {
   // Every span of a road searches its tunnels and bridges.
   const auto structures =
       static_cast<double>(road.tunnels.size() + road.bridges.size());
-  if (!Charge(ledger, &TownWork::road_m, road.length_m) ||
-      !Charge(ledger, &TownWork::object_detail,
+  if (!Charge(ledger, &TownWork::object_detail,
               structures * road.length_m / 100)) {
     return ledger.status();
   }
@@ -119,6 +129,22 @@ absl::Status ChargeForObject(const map::Object& object, TownLedger& ledger) {
              : ledger.status();
 }
 
+absl::StatusOr<double> RoadKm(const map::Map& map, const TownLimits& limits) {
+  double total_m = 0;
+  for (const map::Road& road : map.roads()) {
+    if (road.length_m > 1000.0 * limits.road_km) {
+      return absl::ResourceExhaustedError(absl::StrFormat(
+          "max_road_km is %d, and road %s is %.10g km long", limits.road_km,
+          Quoted(road.id), road.length_m / 1000));
+    }
+    total_m += road.length_m;
+  }
+  if (total_m <= 1000.0 * limits.town_km) return total_m / 1000;
+  return absl::ResourceExhaustedError(
+      absl::StrFormat("max_town_km is %d, and the map has %.10g km of road",
+                      limits.town_km, total_m / 1000));
+}
+
 }  // namespace
 
 bool Charge(TownLedger& ledger, TownLedger::Counter counter, double amount) {
@@ -152,18 +178,40 @@ absl::Status CheckTownSettings(const TownSettings& settings) {
   return CheckRange("hill_height_m", settings.hill_height_m, 0, 200);
 }
 
-absl::Status ChargeForMap(const map::Map& map, TownLedger& ledger) {
+absl::StatusOr<TownLedger> ChargeForMap(const map::Map& map,
+                                        const TownLimits& limits) {
   if (!WithinReach(map.bounds_m())) {
     return absl::ResourceExhaustedError(absl::StrFormat(
         "a town must lie within %g m of the origin", kMaxCoordinateM));
   }
+  ASSIGN_OR_RETURN(const double road_km, RoadKm(map, limits));
+  const double scale = limits.detail * std::max(road_km / kAllowanceKm, 1.0);
+  TownWork allowance;
+  for (const auto& [counter, name] : TownWork::kResources)
+    allowance.*counter = std::llround(scale * kAllowance.*counter);
+  TownLedger ledger(allowance);
   for (const map::Road& road : map.roads()) {
+    CancellationPoint();
     RETURN_IF_ERROR(ChargeForRoad(road, ledger));
   }
   for (const map::Object& object : map.objects()) {
+    CancellationPoint();
     RETURN_IF_ERROR(ChargeForObject(object, ledger));
   }
-  return ledger.status();
+  return ledger;
+}
+
+absl::StatusOr<int64_t> EstimateTownBytes(const map::Map& map,
+                                          const TownSettings& settings,
+                                          const TownLimits& limits) {
+  RETURN_IF_ERROR(CheckTownSettings(settings));
+  ASSIGN_OR_RETURN(const TownLedger ledger, ChargeForMap(map, limits));
+  // Fitted to CARLA's towns and SUMO's grids.
+  const TownWork& work = ledger.spent();
+  return (16 << 20) +
+         64 * int64_t{settings.texture_size} * settings.texture_size +
+         400 * work.lane_m + 400 * work.paint_strokes +
+         100 * work.object_detail;
 }
 
 }  // namespace roadlens::render

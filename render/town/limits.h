@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "core/ledger.h"
 #include "map/map.h"
 #include "render/town/town.h"
@@ -12,7 +12,6 @@ namespace roadlens::render {
 
 // What building a town costs. docs/town.md explains each limit.
 struct TownWork {
-  int64_t road_m = 0;
   int64_t lane_m = 0;
   int64_t paint_strokes = 0;
   int64_t objects = 0;
@@ -21,22 +20,13 @@ struct TownWork {
   int64_t ground_cells = 0;
 
   static constexpr Resource<TownWork> kResources[] = {
-      {&TownWork::road_m, "town_road_m"},
-      {&TownWork::lane_m, "town_lane_m"},
-      {&TownWork::paint_strokes, "town_paint_strokes"},
-      {&TownWork::objects, "town_objects"},
-      {&TownWork::object_detail, "town_object_detail"},
-      {&TownWork::patches, "town_patches"},
-      {&TownWork::ground_cells, "town_ground_cells"}};
+      {&TownWork::lane_m, "max_town_detail: town_lane_m"},
+      {&TownWork::paint_strokes, "max_town_detail: town_paint_strokes"},
+      {&TownWork::objects, "max_town_detail: town_objects"},
+      {&TownWork::object_detail, "max_town_detail: town_object_detail"},
+      {&TownWork::patches, "max_town_detail: town_patches"},
+      {&TownWork::ground_cells, "max_town_detail: town_ground_cells"}};
 };
-
-inline constexpr TownWork kTownLimits = {.road_m = 300'000,
-                                         .lane_m = 3'000'000,
-                                         .paint_strokes = 1'000'000,
-                                         .objects = 100'000,
-                                         .object_detail = 2'000'000,
-                                         .patches = 1'500'000,
-                                         .ground_cells = 400'000};
 
 using TownLedger = Ledger<TownWork>;
 
@@ -46,8 +36,15 @@ using TownLedger = Ledger<TownWork>;
 
 absl::Status CheckTownSettings(const TownSettings& settings);
 
-// Pays for all that the map's records foretell, before anything is built.
-absl::Status ChargeForMap(const map::Map& map, TownLedger& ledger);
+// Opens the town's account, and pays for all that the map's records foretell.
+absl::StatusOr<TownLedger> ChargeForMap(const map::Map& map,
+                                        const TownLimits& limits);
+
+// About the most memory that building a procedural town takes. It builds
+// nothing, and gives those of BuildTown's errors that the records foretell.
+absl::StatusOr<int64_t> EstimateTownBytes(const map::Map& map,
+                                          const TownSettings& settings,
+                                          const TownLimits& limits);
 
 }  // namespace roadlens::render
 

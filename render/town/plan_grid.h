@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/cancel.h"
 #include "render/town/polygon.h"
 
 namespace roadlens::render {
@@ -35,7 +36,8 @@ void ForEachCell(const PlanBounds& bounds_m, double cell_m, Visit visit) {
 }
 
 // Finds things by their bounds in plan. Its memory follows what it holds, not
-// how far apart that is.
+// how far apart that is. Nearly every loop of a town's build comes here, so
+// each call is a cancellation point.
 class PlanGrid {
  public:
   static constexpr double kCellM = 8;
@@ -43,6 +45,7 @@ class PlanGrid {
   // Things are numbered from 0 as they are added. Returns how many others share
   // its cells.
   int64_t Add(const PlanBounds& bounds_m) {
+    CancellationPoint();
     int64_t neighbours = 0;
     ForEachCell(bounds_m, kCellM, [&](Cell cell) {
       std::vector<int>& things = cells_[cell];
@@ -57,6 +60,7 @@ class PlanGrid {
   // each at most once, in a fixed order.
   template <typename Test>
   bool Any(const PlanBounds& bounds_m, Test test) const {
+    CancellationPoint();
     bool found = false;
     ForEachCell(bounds_m, kCellM, [&](Cell cell) {
       const auto things = found ? cells_.end() : cells_.find(cell);

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/cancel.h"
 #include "render/town/road_layout.h"
 
 namespace roadlens::render {
@@ -173,6 +174,7 @@ int Stretch::OuterBand(Side side, uint8_t pavings) const {
 std::vector<Stretch> ClassifyStretches(const map::Map& map) {
   std::vector<Stretch> stretches;
   for (const map::Road& road : map.roads()) {
+    CancellationPoint();
     const bool motorway =
         LooksLikeMotorway(road) ||
         (!HasSidewalk(road) && Joins(map, road, LooksLikeMotorway));

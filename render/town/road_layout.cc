@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "core/cancel.h"
 #include "core/parallel.h"
 #include "map/surface.h"
 
@@ -139,9 +140,9 @@ std::vector<double> SpanCuts(const Stretch& stretch) {
   return cuts_m;
 }
 
-// Gives up once `patches`, which all stretches share, passes its limit.
+// Gives up once `patches`, which all stretches share, passes `max_patches`.
 std::vector<Span> CutIntoSpans(const Stretch& stretch, int index,
-                               double tolerance_m,
+                               double tolerance_m, int64_t max_patches,
                                std::atomic<int64_t>& patches) {
   const Tolerance fine{tolerance_m, tolerance_m};
   const Tolerance coarse{std::max(kSpanErrorM, tolerance_m),
@@ -152,7 +153,8 @@ std::vector<Span> CutIntoSpans(const Stretch& stretch, int index,
   std::vector<Station> probes = {StationAt(stretch, *next_break)};
   std::vector<Span> spans;
   for (const double cut_m : SpanCuts(stretch)) {
-    if (patches > kTownLimits.patches) break;
+    CancellationPoint();
+    if (patches > max_patches) break;
     probes.erase(probes.begin(), probes.end() - 1);
     for (; *next_break < cut_m; ++next_break) {
       if (*next_break < probes.back().s_m + kMinStepM) continue;
@@ -188,7 +190,8 @@ absl::StatusOr<RoadLayout> LayOutRoads(const map::Map& map, double tolerance_m,
   std::vector<std::vector<Span>> spans(layout.stretches.size());
   std::atomic<int64_t> patches = 0;
   ParallelFor(static_cast<int>(spans.size()), [&](int i) {
-    spans[i] = CutIntoSpans(layout.stretches[i], i, tolerance_m, patches);
+    spans[i] = CutIntoSpans(layout.stretches[i], i, tolerance_m,
+                            ledger.Left(&TownWork::patches), patches);
   });
   if (!ledger.Charge(&TownWork::patches, patches)) return ledger.status();
   for (std::vector<Span>& some : spans) {

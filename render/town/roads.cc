@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "core/cancel.h"
+
 namespace roadlens::render {
 namespace {
 
@@ -22,6 +24,7 @@ std::vector<Chunk> GatherChunks(const RoadLayout& layout,
   std::vector<Chunk> chunks;
   std::map<std::pair<Cell, double>, size_t> indices;
   const auto chunk_at = [&](const Vec3& at_m) -> Chunk& {
+    CancellationPoint();
     const Cell cell = CellAt(at_m, kChunkM);
     const double z_m = std::round(at_m.z / kChunkM) * kChunkM;
     const auto [entry, fresh] = indices.try_emplace({cell, z_m}, chunks.size());

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/status.h"
 #include "render/scene/noise.h"
@@ -134,10 +135,12 @@ absl::Status Terrain::SpreadRoadHeights(const RoadLayout& layout,
                                         TownLedger& ledger) {
   std::map<Cell, glm::dvec4> sums;
   for (const Span& span : layout.spans) {
+    CancellationPoint();
     sums[CellAt(span.Middle(), kTileM)] += glm::dvec4(span.Middle(), 1);
   }
   if (sums.empty()) sums[{0, 0}] = {0, 0, 0, 1};
   for (const auto& [tile, sum] : sums) {
+    CancellationPoint();
     const Vec3 road_m = Vec3(sum) / sum.w;
     ForEachCell(Grown({road_m, road_m}, kHorizonM + 2 * kTileM), kTileM,
                 [&](Cell cell) {
@@ -156,6 +159,7 @@ absl::Status Terrain::SpreadRoadHeights(const RoadLayout& layout,
     }
   }
   for (auto& [cell, corner] : corners_) {
+    CancellationPoint();
     const Vec2 at_m = CornerOf(cell, kTileM);
     const double hills = 0.5 + 0.38 * Landscape(at_m, 420, settings.seed) +
                          0.12 * Landscape(at_m, 150, settings.seed + 1);
@@ -178,10 +182,12 @@ absl::StatusOr<Terrain> Terrain::Shape(const RoadLayout& layout,
   RETURN_IF_ERROR(terrain.SpreadRoadHeights(layout, settings, ledger));
   absl::flat_hash_map<Cell, Surroundings> surroundings;
   for (const Span& span : layout.spans) {
+    CancellationPoint();
     ForEachCell(Grown(Influence(span), kStepM), kTileM,
                 [&](Cell tile) { surroundings[tile].spans.push_back(&span); });
   }
   for (const Patch& patch : pavement.patches()) {
+    CancellationPoint();
     ForEachCell(Grown(patch.bounds_m(), kStepM), kTileM, [&](Cell tile) {
       surroundings[tile].patches.push_back(&patch);
     });

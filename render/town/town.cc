@@ -13,10 +13,10 @@
 namespace roadlens::render {
 
 absl::StatusOr<std::shared_ptr<const Scene>> BuildTown(
-    const map::Map& map, const TownSettings& settings, const Registry* assets) {
+    const map::Map& map, const TownSettings& settings, const Registry* assets,
+    const TownLimits& limits) {
   RETURN_IF_ERROR(CheckTownSettings(settings));
-  TownLedger ledger(kTownLimits);
-  RETURN_IF_ERROR(ChargeForMap(map, ledger));
+  ASSIGN_OR_RETURN(TownLedger ledger, ChargeForMap(map, limits));
   SceneParts parts;
   if (assets != nullptr && !settings.package.empty()) {
     ASSIGN_OR_RETURN(const auto package, assets->PackageFor(settings.package));

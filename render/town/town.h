@@ -37,6 +37,13 @@ struct TownSettings {
   auto operator<=>(const TownSettings&) const = default;
 };
 
+// docs/town.md explains these.
+struct TownLimits {
+  int64_t road_km = 300;   // Of one road.
+  int64_t town_km = 5000;  // Of all.
+  int64_t detail = 1;      // Multiplies what a town may have for its length.
+};
+
 // Builds the roads of `map` and a place around them. The result depends only on
 // the arguments. Returns InvalidArgument, naming it, for a setting out of
 // range, and ResourceExhausted, naming the limit, for a map too large to build.
@@ -44,7 +51,7 @@ struct TownSettings {
 // of theirs is DataLoss.
 absl::StatusOr<std::shared_ptr<const Scene>> BuildTown(
     const map::Map& map, const TownSettings& settings,
-    const Registry* assets = nullptr);
+    const Registry* assets = nullptr, const TownLimits& limits = {});
 
 }  // namespace roadlens::render
 

@@ -30,9 +30,7 @@ class ClientTest : public testing::Test {
   }
 
   std::unique_ptr<server::Server> server =
-      server::Server::Start(
-          {.listen = "127.0.0.1:0", .build_ceiling = map::kDefaultBuildBudget})
-          .value();
+      server::Server::Start({.listen = "127.0.0.1:0"}).value();
   Client client = Client::Connect(server->address(), {.retry_for = {}}).value();
   v1::LoadMapResponse map = client.LoadMapFile(bench::kDemoTown).value();
 };

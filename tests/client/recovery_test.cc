@@ -56,10 +56,7 @@ v1::RigCamera SmallCamera(const std::string& name, double sensor_tick_s) {
 }
 
 std::unique_ptr<server::Server> StartServer(const std::string& address) {
-  return server::Server::Start({.listen = address,
-                                .threads = 1,
-                                .build_ceiling = map::kDefaultBuildBudget})
-      .value();
+  return server::Server::Start({.listen = address, .threads = 1}).value();
 }
 
 v1::CreateWorldRequest Creation(const Client& client) {

@@ -137,7 +137,7 @@ TEST(WorldTest, BadValuesAreNamed) {
       {[](Tick& t) { t.actors[0].id = 0; }, "id is 0"},
       {[](Tick& t) { t.actors[0].id = 1U << 31; }, "id is 2147483648"},
       {[](Tick& t) { t.actors.push_back(Car(3)); }, "duplicate id 3"},
-      {[](Tick& t) { t.actors.resize(10'001); }, "10001 entries"},
+      {[](Tick& t) { t.actors.resize(100'001); }, "100001 entries"},
       {[](Tick& t) { t.actors[0].transform.yaw_deg = INFINITY; },
        "actor 3: transform.yaw is inf"},
       {[](Tick& t) { t.actors[0].velocity_mps = Vec3(0, NAN, 0); },

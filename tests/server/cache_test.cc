@@ -70,5 +70,46 @@ TEST(CacheTest, BuildsOnceAndHoldsUpNoOtherKey) {
   for (const IntCache::Pointer& result : results) EXPECT_EQ(result, results[0]);
 }
 
+TEST(CacheTest, AValueThatWasHeldCountsAsRecentlyUsed) {
+  IntCache cache(9);
+  IntCache::Pointer held = Put(cache, 1);
+  Put(cache, 2);
+  cache.Trim();
+  held.reset();
+  EXPECT_TRUE(cache.EvictOne());
+  EXPECT_EQ(cache.Find(2), nullptr);
+  EXPECT_TRUE(cache.EvictOne());
+  EXPECT_FALSE(cache.EvictOne());
+}
+
+TEST(CacheTest, ABuildIsCancelledOnlyWhenItsLastCallerIs) {
+  IntCache cache(1);
+  std::latch waiting(1);
+  std::atomic<int> polls = 0;
+  std::atomic<bool> second_gone = false;
+  const auto wait_for_the_build = [&] {
+    const CallScope second([&] {
+      if (polls++ == 0) waiting.count_down();
+      return second_gone.load();
+    });
+    const Built built = cache.FindOrBuild(
+        1, []() -> Built { return absl::InternalError("built twice"); });
+    EXPECT_TRUE(absl::IsCancelled(built.status()));
+  };
+  const CallScope first([] { return true; });
+  const Built built = cache.FindOrBuild(1, [&]() -> Built {
+    std::jthread other(wait_for_the_build);
+    waiting.wait();
+    EXPECT_TRUE(CallScope::Current().Check().ok());
+    second_gone = true;
+    other.join();
+    return CallScope::Current().Check().ok()
+               ? absl::InternalError("still wanted")
+               : absl::CancelledError("");
+  });
+  EXPECT_TRUE(absl::IsCancelled(built.status()));
+  EXPECT_EQ(cache.stats().held, 0);
+}
+
 }  // namespace
 }  // namespace roadlens::server

@@ -222,7 +222,7 @@ TEST(LimitsTest, ATinyFileCannotAskForAHugeTown) {
     ExpectRefusal(TryBuilding(OpenDrive({road}), kQuick),
                   absl::StatusCode::kResourceExhausted, words);
   };
-  refusal({.length_m = 400'000}, "town_road_m");
+  refusal({.length_m = 400'000}, "max_road_km is 300");
   refusal({.length_m = 20'000, .shape = R"(<arc curvature="0.05"/>)"},
           "on top of each other");
   refusal(
