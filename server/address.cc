@@ -35,7 +35,7 @@ bool IsNameOrIpv4(const std::string& host) {
 absl::StatusOr<Address> Address::Parse(absl::string_view flag,
                                        absl::string_view text) {
   const size_t colon = text.rfind(':');
-  Address address{std::string(text.substr(0, colon))};
+  Address address{static_cast<std::string>(text.substr(0, colon))};
   if (colon == text.npos ||
       !(IsNameOrIpv4(address.host) || AsIpv6(address.host)) ||
       !absl::SimpleAtoi(text.substr(colon + 1), &address.port) ||

@@ -64,7 +64,7 @@ std::string Printable(absl::string_view text) {
 }
 
 // Both formats write values as JSON does.
-std::string Literal(const std::string& text) {
+std::string Literal(absl::string_view text) {
   return nlohmann::json(WithoutSecrets(text))
       .dump(-1, ' ', /*ensure_ascii=*/true,
             nlohmann::json::error_handler_t::replace);
@@ -82,9 +82,8 @@ void Log(LogLevel level, absl::string_view message,
          std::initializer_list<LogField> fields) {
   if (!Logs(level)) return;
   Settings& settings = TheSettings();
-  std::string line = settings.json
-                         ? R"("message":)" + Literal(std::string(message))
-                         : Printable(message);
+  std::string line =
+      settings.json ? R"("message":)" + Literal(message) : Printable(message);
   for (const auto& [name, value] : fields) {
     absl::StrAppend(
         &line, settings.json ? ",\"" : " ", name, settings.json ? "\":" : "=",
