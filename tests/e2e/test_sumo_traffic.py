@@ -31,18 +31,22 @@ def audit(client, town, simulation, lane_of):
     for signal in town.signals:
         for road_id, _, lane_id, _ in signal.lanes if signal.is_light else ():
             facing[road_id, lane_id].add(signal.id)
-    seen, wrong, last_lanes = Counter(), [], {}
+    seen, wrong, last_lanes, changing_until_m = Counter(), [], {}, {}
     with client.create_world(town, **BARE) as world:
         for tick in simulation.ticks(TICKS):
             placed = world.update(tick.frame, tick.time_s, tick.actors, None, tick.signals).grounded
             seen["ticks"] += 1
             lanes = {name: vehicles.getLaneID(name) for name in vehicles.getIDList()}
+            # A lane change lasts until the rear has followed the front.
+            for name in lanes:
+                if vehicles.getLateralLanePosition(name) != 0:
+                    changing_until_m[name] = vehicles.getDistance(name) + vehicles.getLength(name)
             settled = [
                 name
                 for name, lane in lanes.items()
                 if not lane.startswith(":")
                 and vehicles.getLanePosition(name) > vehicles.getLength(name)
-                and vehicles.getLateralLanePosition(name) == 0
+                and vehicles.getDistance(name) > changing_until_m.get(name, -1)
             ]
             poses = [placed[simulation.vehicle_ids[name]] for name in settled]
             hits = town.certified_waypoints([pose.location for pose in poses], "any")
