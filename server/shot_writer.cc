@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/cancel.h"
 #include "core/status.h"
 #include "render/assets/manifest.h"
 #include "render/sensor/encode.h"
@@ -169,7 +170,13 @@ void ShotWriter::Render(const render::Frame& frame,
     const size_t bytes = pixels * spec.pixel_bytes;
     if (spec.IsAsRendered()) {
       std::string& data = *image.mutable_data();
-      data.resize(bytes);
+      // Touching a 4K image's new pages takes longer than a cancel may.
+      constexpr size_t kStepBytes = 8 << 20;
+      data.reserve(bytes);
+      while (data.size() < bytes) {
+        CancellationPoint();
+        data.resize(std::min(bytes, data.size() + kStepBytes));
+      }
       const auto memory = std::as_writable_bytes(std::span(data));
       if (spec.output == v1::OUTPUT_RAYS) {
         WriteRays(*camera.lens, memory);

@@ -151,6 +151,8 @@ absl::StatusOr<std::shared_ptr<World>> MakeWorld(
   WorldState state;
   if (checkpoint) {
     ASSIGN_OR_RETURN(state, Restore(*checkpoint, *map, backend.maps.assets()));
+    RETURN_IF_ERROR(CheckSize("actors", state.snapshot->actors.size(),
+                              backend.limits.actors));
   }
   ASSIGN_OR_RETURN(auto stage, backend.maps.Town(*map, settings));
   auto world = std::make_shared<World>(std::move(map), std::move(stage),

@@ -18,6 +18,10 @@ constexpr double kMaxSpanRadiusM = 150;
 constexpr int64_t kOverlapsPerPatch = 200;
 constexpr int64_t kFreeOverlaps = 3'000'000;
 
+// Cut stops at this depth of roads on one level, which no junction has.
+// Otherwise each of a heap's roads would have its paint laid on all the others.
+constexpr int kMaxLayers = 32;
+
 // How far along a ray it enters a triangle; infinite if it misses.
 double Entry(const Patch& patch, int half, Vec2 from_m, Vec2 direction) {
   const std::array<Vec2, 3> corners_m = {
@@ -154,11 +158,18 @@ double Pavement::Rise(const Polygon& area, const Slope& top,
 void Pavement::Cut(
     const Polygon& area, PatchFilter filter,
     absl::FunctionRef<void(const Polygon&, const Slope&)> visit) const {
-  Visit(BoundsInPlan(area), filter, [&](const Patch& patch) {
+  double left_m2 = kMaxLayers * std::abs(SignedArea(area));
+  grid_.Any(BoundsInPlan(area), [&](int i) {
+    const Patch& patch = patches_[i];
+    if (!filter.Accepts(patch)) return false;
     for (const int half : {0, 1}) {
       const Polygon piece = Intersect(area, patch.Triangle(half));
-      if (std::abs(SignedArea(piece)) > 1e-6) visit(piece, patch.SlopeOf(half));
+      const double piece_m2 = std::abs(SignedArea(piece));
+      if (piece_m2 <= 1e-6) continue;
+      visit(piece, patch.SlopeOf(half));
+      left_m2 -= piece_m2;
     }
+    return left_m2 < 0;
   });
 }
 

@@ -244,5 +244,29 @@ TEST(LimitsTest, ATinyFileCannotAskForAHugeTown) {
           "town_object_detail");
 }
 
+TEST(LimitsTest, AHeapOfRoadsTakesTrianglesInStepWithItsRoads) {
+  const auto triangles = [](int count) {
+    std::vector<TestRoad> roads;
+    for (int i = 0; i < count; ++i) {
+      roads.push_back(
+          {.id = std::to_string(i),
+           .length_m = 12,
+           .heading_rad = i * 1e-4,
+           .center_marks = R"(<roadMark sOffset="0" type="solid"/>)",
+           .records =
+               R"(<elevationProfile><elevation s="0" b="0" c="0" d="0" a=")" +
+               std::to_string(i * 0.002) + R"("/></elevationProfile>)"});
+    }
+    const Survey survey(OpenDrive(roads), kBare);
+    int64_t sum = 0;
+    for (const Instance& instance : survey.town().instances())
+      sum += instance.model->levels[0].mesh.triangle_count;
+    return sum;
+  };
+  // The terrain is the same for all, and drops out. Quadratic growth gives 4.
+  const int64_t middle = triangles(100);
+  EXPECT_LT(triangles(200) - middle, 2.5 * (middle - triangles(50)));
+}
+
 }  // namespace
 }  // namespace roadlens::render
