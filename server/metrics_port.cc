@@ -75,6 +75,22 @@ void AddStats(const BackendStats& stats, Page& page) {
            stats.memory_limit_bytes);
 }
 
+void AddEdits(const EditStats& edits, Page& page) {
+  page.Add("roadlens_edit_mask_hits_total",
+           "Cut-out overrides whose mask was ready.", edits.mask_hits);
+  page.Add("roadlens_edit_mask_rebuilds_total", "Masks made.",
+           edits.mask_rebuilds);
+  page.Add("roadlens_edit_override_rebuilds_total", "Material overrides made.",
+           edits.override_rebuilds);
+  page.Add("roadlens_edit_copied_bytes_total", "Textures and masks made.",
+           edits.bytes_copied);
+  page.Add("roadlens_edit_overrides", "Material overrides held.",
+           edits.overrides);
+  page.Add("roadlens_edit_masks", "Masks held.", edits.masks);
+  page.Add("roadlens_edit_held_bytes",
+           "Uploaded pixels, textures and masks held.", edits.bytes_held);
+}
+
 class State final : public prometheus::Collectable {
  public:
   State(const Backend& backend, int threads)
@@ -89,7 +105,9 @@ class State final : public prometheus::Collectable {
     page.Add("roadlens_threads", "Threads in the worker pool.", threads_);
     page.Add("process_cpu_seconds_total", "User and system time.",
              static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
-    AddStats(backend_.Stats(), page);
+    const BackendStats stats = backend_.Stats();
+    AddStats(stats, page);
+    AddEdits(stats.edits, page);
     return page.Take();
   }
 

@@ -56,6 +56,15 @@ class Exchange {
 
   bool Send(const Message& message) { return wire_.Write(message); }
 
+  // A small answer shares a packet with the status. A large one is waited for,
+  // so that a drain does not cut it off.
+  bool SendLast(const Message& message) {
+    constexpr size_t kSmallBytes = 4096;
+    if (message.ByteSizeLong() > kSmallBytes) return Send(message);
+    wire_.WriteLast(message, {});
+    return true;
+  }
+
   // Reads the next message into `request` and runs `answer`, or `refuse` if it
   // cannot be parsed. Returns false if the client has sent its last.
   absl::StatusOr<bool> AnswerNext(
@@ -92,7 +101,7 @@ Handler Unary(absl::Status (*handle)(Backend&, const Request&, Response&)) {
     const auto answer = [&]() -> absl::Status {
       Response response;
       RETURN_IF_ERROR(handle(exchange.backend(), request, response));
-      return exchange.Send(response) ? absl::OkStatus() : ClientGone();
+      return exchange.SendLast(response) ? absl::OkStatus() : ClientGone();
     };
     ASSIGN_OR_RETURN(const bool answered, exchange.AnswerNext(request, answer));
     return answered ? absl::OkStatus()
