@@ -1,7 +1,9 @@
 """Measures the figures for sizing a deployment: frames a second for a core, and memory."""
 
 import argparse
+import ctypes
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,8 +26,9 @@ WORLDS = 200
 
 
 def cpu_s(client: rl.Client) -> float:
-    user, system = Path(f"/proc/{client.server_pid}/stat").read_text().split()[13:15]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(client.server_pid, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)
 
 
 def memory_mib(client: rl.Client, field: str) -> float:
@@ -42,7 +45,7 @@ def speed(path: Path, options: argparse.Namespace) -> None:
     """Counts all of the server's processor time, gRPC's included."""
     with rl.launch(options.threads) as client:
         town = client.load_map(path)
-        first, *ticks = traffic(town, options)
+        first, *ticks = traffic(town, options)[:: options.stride]
         for seed, (width, height, quality, outputs) in enumerate(RIGS):
             # A town of its own, so that no row finds the shadows of another.
             with client.stream(town, camera(width, height, quality), outputs, seed=seed) as stream:
@@ -113,6 +116,7 @@ def main() -> None:
     parser.add_argument("--only", choices=sections)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--ticks", type=int, default=200)
+    parser.add_argument("--stride", type=int, default=8, help="speed renders one tick in this many")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     for path in options.maps:

@@ -214,6 +214,37 @@ def test_metrics_count_calls_ticks_and_render_stages():
     assert metrics['roadlens_render_stage_seconds_sum{stage="ground_truth"}'] > 0
 
 
+def test_metrics_show_what_is_held_and_counters_outlast_a_world():
+    with Served("--max_memory_mib=2048") as server, rl.connect(server.address) as client:
+        for _ in range(2):
+            town = client.load_map(XODR)
+        with client.create_world(town, **BARE) as world:
+            textures = {"road/albedo": np.full((8, 8, 4), 200, np.uint8)}
+            edits = world.update_assets(
+                textures=textures, materials={"road": rl.Material(alpha_mode="mask")}
+            )
+            during = server.metrics()
+        after = server.metrics()
+    counters = {
+        'roadlens_cache_builds_total{cache="maps"}': 1,
+        'roadlens_cache_builds_total{cache="towns"}': 1,
+        "roadlens_edit_mask_rebuilds_total": 1,
+        "roadlens_edit_mask_hits_total": edits.mask_hits,
+        "roadlens_edit_override_rebuilds_total": edits.override_rebuilds,
+        "roadlens_edit_copied_bytes_total": edits.bytes_copied,
+    }
+    held = {
+        "roadlens_worlds": 1,
+        "roadlens_edit_masks": 1,
+        "roadlens_edit_overrides": edits.overrides,
+        "roadlens_edit_held_bytes": edits.bytes_held,
+    }
+    assert during.items() >= (counters | held).items()
+    assert after.items() >= (counters | dict.fromkeys(held, 0)).items()
+    assert 2**20 < after["process_resident_memory_bytes"] < after["roadlens_memory_limit_bytes"]
+    assert after["roadlens_memory_limit_bytes"] == 2**31
+
+
 @pytest.mark.parametrize("log_format", ["text", "json"])
 def test_a_clients_text_forges_no_log_line_and_no_label(log_format):
     forged = 'EVIL"}\n2027-01-01 error \x1b[2J\r\u2028'
