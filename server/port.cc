@@ -205,7 +205,9 @@ void EndCall(grpc::ServerContextBase& call, const absl::Status& status) {
 
 absl::Status Probe(const Address& address) {
   // Debian ships no stubs for health. These messages have the same fields.
-  const google::protobuf::StringValue service;
+  google::protobuf::StringValue service;
+  // gRPC has "" serving for a moment as a port opens.
+  service.set_value(kSensorService);
   google::protobuf::Int32Value answer;
   constexpr int kServing = 1;
 
