@@ -94,3 +94,11 @@ def test_a_token_goes_in_plain_text_only_if_asked(tmp_path):
             rl.connect(plain.address, token=TOKEN, timeout_s=0.2)
         with rl.connect(plain.address, token=TOKEN, tls=False) as client:
             assert client.load_map(XODR).spawn_points
+
+
+def test_the_demo_presents_its_proofs_and_hands_them_to_the_drive(guarded, command):
+    options = [f"--{name.replace('_', '-')}={path}" for name, path in guarded.proofs.items()]
+    options += ["--server", guarded.address, "--tls-server-name=localhost"]
+    done = command("demo", "road.xodr", "--ticks=1", server=options)
+    assert (done.status, done.out) == (0, "Wrote out/road.png\n"), done.err
+    command("check", "road.xodr", server=options[:3] + options[4:]).assert_fails("token")

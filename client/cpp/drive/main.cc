@@ -24,6 +24,8 @@ ABSL_FLAG(std::string, server, "127.0.0.1:50051", "The server's HOST:PORT.");
 ABSL_FLAG(std::string, tls_ca, "", "A PEM file with the server's authority.");
 ABSL_FLAG(std::string, tls_cert, "", "A PEM file with a client certificate.");
 ABSL_FLAG(std::string, tls_key, "", "A PEM file with that certificate's key.");
+ABSL_FLAG(std::string, tls_server_name, "",
+          "The name on the server's certificate, if it is not the host.");
 ABSL_FLAG(std::string, token_file, "", "A file with a bearer token.");
 ABSL_FLAG(std::string, tls, "auto",
           "on, off, or auto: on with any TLS flag or a token.");
@@ -202,6 +204,7 @@ absl::StatusOr<Client> Connect() {
        .tls_ca = absl::GetFlag(FLAGS_tls_ca),
        .tls_cert = absl::GetFlag(FLAGS_tls_cert),
        .tls_key = absl::GetFlag(FLAGS_tls_key),
+       .tls_server_name = absl::GetFlag(FLAGS_tls_server_name),
        .token_file = absl::GetFlag(FLAGS_token_file),
        .retry_for = std::chrono::ceil<std::chrono::milliseconds>(
            std::chrono::duration<double>(retry_s)),
