@@ -40,6 +40,7 @@ REVIEWED = {
 _HEADER_PACKAGES = ["libglm-dev", "nlohmann-json3-dev"]
 _NOTICE = """The programs in roadlens/bin and the libraries in roadlens.libs hold code from these
 Debian source packages. Each one's copyright notices and licence are in the file of its name.
+Some of those files also name the GPL, for Debian's packaging or for tools and examples.
 The source of each version is at https://snapshot.debian.org/package/.
 This software is based in part on the work of the Independent JPEG Group.
 

@@ -2,7 +2,9 @@
 
 import re
 import shlex
+import socket
 import textwrap
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from tests.e2e.scenes import ROOT
@@ -58,6 +60,15 @@ def as_script(page):
             steps.append(f"_{block.language}({block.place!r}, {block.text!r})")
             runs = True
     return _RUNNER + "\n".join(steps) if runs else ""
+
+
+def with_free_ports(script):
+    """Moves the ports 50050 to 50059, so that a page meets no server but its own."""
+    with ExitStack() as held:
+        for port in sorted(set(re.findall(r"\b5005\d\b", script))):
+            listener = held.enter_context(socket.create_server(("127.0.0.1", 0)))
+            script = re.sub(rf"\b{port}\b", str(listener.getsockname()[1]), script)
+    return script
 
 
 _RUNNER = """

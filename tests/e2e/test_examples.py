@@ -1,34 +1,122 @@
-"""What a newcomer tries first: the demo, and the code in the manual."""
+"""What a newcomer tries first: every command and code block in the manual."""
 
+import contextlib
+import json
+import os
 import re
+import signal
 import subprocess
 import sys
+import tomllib
 
 import numpy as np
 import pytest
 
 import roadlens as rl
+from roadlens import cli
+from tests.e2e import manual
 from tests.e2e.scenes import ROOT, SHARED_MAPS, needs_shared_maps
 
+# What a page may use of the checkout.
+LINKED = ["build", "client", "deploy", "dev", "examples", "proto", "tests", "tools"]
+DEV_COMMANDS = re.findall(r"^  (\w+)\)$", (ROOT / "dev").read_text(), re.MULTILINE)
 
-def python_blocks(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-
-
-PAGES = [page for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")] if python_blocks(page)]
-
-
-def run_python(*arguments, cwd):
-    command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+each_page = pytest.mark.parametrize("page", manual.PAGES, ids=lambda page: page.name)
 
 
-@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
-def test_the_python_blocks_of_a_page_run_in_order(page, tmp_path):
-    script = tmp_path / "page.py"
-    script.write_text("\n".join(python_blocks(page)))
-    done = run_python(script, cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
+def run_page(page, folder):
+    """The exit status and the output. What the page leaves running is ended."""
+    for name in LINKED:
+        (folder / name).symlink_to(ROOT / name)
+    with (folder / "page.log").open("w+") as log:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+        command = [sys.executable, "-c", manual.with_free_ports(manual.as_script(page))]
+        with subprocess.Popen(command, cwd=folder, process_group=0, **streams) as process:
+            try:
+                os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+            finally:
+                os.killpg(process.pid, signal.SIGKILL)
+        log.seek(0)
+        return process.returncode, log.read()
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in manual.PAGES if manual.as_script(page)], ids=lambda page: page.name
+)
+def test_the_blocks_of_a_page_run_in_order(page, tmp_path):
+    status, output = run_page(page, tmp_path)
+    assert status == 0, output[-4000:]
+
+
+def test_a_failing_block_fails_its_page(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(
+        "Save `a.txt`:\n\n```csv\nhello\n```\n\n```sh\n# Needs Docker.\nexit 9\n```\n\n"
+        "```python\nprint(open('a.txt').read().upper())\n```\n\n```sh\nfalse | true\ntrue\n```\n"
+    )
+    status, output = run_page(page, tmp_path)
+    assert status == 1 and "HELLO" in output and "page.md:16 failed" in output
+
+
+@pytest.mark.parametrize(
+    "block", [block for block in manual.BLOCKS if block.needs], ids=lambda block: block.place
+)
+def test_a_block_that_cannot_run_here_is_well_formed(block):
+    if block.language == "python":
+        compile(block.text, block.place, "exec")
+    elif block.language == "sh":
+        subprocess.run(["bash", "-n"], input=block.text, text=True, check=True)
+        for arguments in manual.roadlens_commands(block.text):
+            cli.parse(arguments)
+        own = r"(?<![\w/:=.-])(?:deploy|examples|tests|tools)/[\w./-]*\w"
+        assert [path for path in re.findall(own, block.text) if not (ROOT / path).exists()] == []
+
+
+def test_every_other_block_is_data_or_comes_from_a_file_of_the_project():
+    sources = [*ROOT.glob("deploy/**/*"), *ROOT.glob("proto/**/*"), *ROOT.glob("tests/install/*/*")]
+    lines = {
+        line.strip() for path in sources if path.is_file() for line in path.read_text().split("\n")
+    }
+    for block in manual.BLOCKS:
+        if block.language in ("json", "toml"):
+            (json if block.language == "json" else tomllib).loads(block.text)
+        # tests/install compiles and runs the C++.
+        elif block.language not in ("python", "sh", "cpp", "text"):
+            quoted = {line.strip() for line in block.text.split("\n")}
+            assert block.file_name or block.needs or quoted <= lines, block.place
+
+
+@each_page
+def test_commands_in_the_text_exist(page, capsys):
+    text = manual.prose(page)
+    assert not re.search(r"\n\n    (\./|cmake|docker|kubectl|pip|python|roadlens)", text), (
+        "put commands in a fenced sh block, so that they are run"
+    )
+    assert set(re.findall(r"\./dev (\w+)", page.read_text())) <= {*DEV_COMMANDS, "help"}
+    for name, rest in re.findall(r"`roadlens ([a-z]+)\b([^`]*)`", text):
+        assert name in cli.COMMANDS
+        action = re.findall(r"^ ([a-z]+)", rest) if name == "assets" else []
+        with contextlib.suppress(SystemExit):
+            cli.parse([name, *action, "--help"])
+        options = re.compile(r"--[\w-]+")
+        assert set(options.findall(rest)) <= set(options.findall(capsys.readouterr().out))
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", manual.prose(page)):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", manual.prose(path), re.MULTILINE)
+            slugs = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            assert anchor in slugs, f"{target}#{anchor}"
+
+
+def test_the_readme_lists_every_page_and_command():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+    assert [name for name in cli.COMMANDS if f"roadlens {name}" not in readme] == []
 
 
 @pytest.mark.parametrize(
