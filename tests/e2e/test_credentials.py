@@ -101,4 +101,5 @@ def test_the_demo_presents_its_proofs_and_hands_them_to_the_drive(guarded, comma
     options += ["--server", guarded.address, "--tls-server-name=localhost"]
     done = command("demo", "road.xodr", "--ticks=1", server=options)
     assert (done.status, done.out) == (0, "Wrote out/road.png\n"), done.err
-    command("check", "road.xodr", server=options[:3] + options[4:]).assert_fails("token")
+    done = command("check", "road.xodr", server=[each for each in options if "--token" not in each])
+    assert done.status == 1 and "roadlens: this server needs a token" in done.err
