@@ -64,8 +64,8 @@ def recorded(tmp_path, rig, town, results):
 def test_what_is_read_back_is_exactly_what_was_rendered(recorded, results):
     for sample, result in zip(dataset.read(recorded), results[::2], strict=True):
         shot = result["front"]
-        assert (sample.load("front", "instance") == shot.instance).all()
-        assert (sample.load("front", "normals") == shot.normals).all()
+        for output in ("rgb", "semantic", "instance", "normals"):
+            assert np.array_equal(sample.load("front", output), getattr(shot, output))
         assert (np.minimum(sample.load("front", "depth"), 1000) == shot.depth).all()
         flow = sample.load("front", "flow")
         assert (flow[shot.flow_valid] == shot.flow[shot.flow_valid]).all()

@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -145,20 +144,26 @@ def write_credits(folder: Path, lines: Iterable[bytes]) -> None:
         files.write(folder / credits.FILE_NAME, text)
 
 
+def episode_folders(root: Path) -> list[Path]:
+    return [episode_folder(root, each) for each in read_description(root)["episodes"]]
+
+
+def add_preview(root: Path, episodes: Sequence[Path]) -> None:
+    """Writes the preview, unless it is there or its samples are not."""
+    path = root / preview.FILE_NAME
+    if not path.exists() and (data := preview.draw(episodes)):
+        with _locked(root):
+            files.write(path, data)
+
+
 def finish(root: Path) -> int:
     """Returns how many episodes are unfinished. If none is, writes what covers them all."""
-    episodes = [episode_folder(root, each) for each in read_description(root)["episodes"]]
+    episodes = episode_folders(root)
     with _locked(root):
-        unfinished = sum(not journal.is_finished(episode) for episode in episodes)
-        if unfinished:
+        if unfinished := sum(not journal.is_finished(episode) for episode in episodes):
             return unfinished
         write_credits(root, set[bytes]().union(*map(read_credits, episodes)))
-        with ThreadPoolExecutor(2) as pool:
-            jobs = []
-            if not (root / preview.FILE_NAME).exists():
-                jobs.append(pool.submit(preview.write, root, episodes))
-            if not (root / journal.ANNOTATIONS).exists():
-                jobs.append(pool.submit(coco.merge, root, episodes))
-        for job in jobs:
-            job.result()
+        if not (root / journal.ANNOTATIONS).exists():
+            coco.merge(root, episodes)
+    add_preview(root, episodes)
     return 0

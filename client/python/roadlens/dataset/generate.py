@@ -6,7 +6,8 @@ import math
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -109,10 +110,17 @@ class Generator:
         process dies.
         """
         queue = deque((episode, samples, 0) for episode, samples in episodes.items())
+        all_episodes = folder.episode_folders(self.root)
         with ThreadPoolExecutor(jobs) as pool:
             try:
-                for job in as_completed([pool.submit(self._work, queue) for _ in range(jobs)]):
-                    job.result()
+                running = {pool.submit(self._work, queue) for _ in range(jobs)}
+                while running:
+                    # Early, so that a long run can be looked at. `folder.finish` reports a fault.
+                    with suppress(errors.Error):
+                        folder.add_preview(self.root, all_episodes)
+                    ended, running = wait(running, _RETRY_S, FIRST_COMPLETED)
+                    for job in ended:
+                        job.result()
             finally:
                 self._stop.set()
 

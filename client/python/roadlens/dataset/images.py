@@ -1,7 +1,8 @@
 """How each output is stored.
 
-Pillow takes ten times as long as this over the TIFF and the PNG, and keeps other threads waiting
-meanwhile. So ISA-L compresses them, and their few bytes of framing are written here.
+Pillow takes ten times as long as this over TIFF and PNG, and the server's PNG would leave a core
+idle between one render and the next. So ISA-L compresses them while the next is drawn, and their
+few bytes of framing are written here.
 """
 
 import io
@@ -17,7 +18,7 @@ from PIL import Image
 from roadlens.dataset.rig import Mount
 from roadlens.shot import Shot
 
-_LEVEL = 1
+_LEVEL = 2
 _GZIP = 31  # As zlib's window bits.
 _SKY_M = 1000  # The server's depth for the sky, and its limit for all else.
 _SUFFIXES = {"depth": "tiff", "normals": "npy.gz", "flow": "npy.gz"}
@@ -51,13 +52,17 @@ def _float_tiff(values: NDArray[np.float32]) -> bytes:
     return header.ljust(start, b"\0") + strip
 
 
-def _id_png(ids: NDArray[np.uint32]) -> bytes:
-    """RGBA, with an id's lowest byte in red."""
-    height, width = ids.shape
-    rows = np.zeros((height, 1 + 4 * width), np.uint8)  # Each starts with filter 0: none.
-    rows[:, 1:] = ids.view(np.uint8)
+def _png(pixels: NDArray[np.uint8]) -> bytes:
+    """Grey, RGB or RGBA, with each byte less the one a pixel to its left: PNG's filter 1."""
+    height, width = pixels.shape[:2]
+    plain = pixels.reshape(height, -1)
+    channels = plain.shape[1] // width
+    rows = np.ones((height, 1 + plain.shape[1]), np.uint8)  # Each starts with its filter.
+    rows[:, 1:] = plain
+    rows[:, 1 + channels :] -= plain[:, :-channels]
+    colour_type = {1: 0, 3: 2, 4: 6}[channels]
     chunks = (
-        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0),
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, colour_type, 0, 0, 0),
         b"IDAT" + isal_zlib.compress(rows.data, _LEVEL),
         b"IEND",
     )
@@ -82,8 +87,8 @@ def encode(shot: Shot, output: str) -> bytes:
     if output in shot.files:
         return shot.files[output]
     values = getattr(shot, output)
-    if output == "instance":
-        return _id_png(values)
+    if output in ("rgb", "semantic", "instance"):
+        return _png(np.atleast_3d(values).view(np.uint8))
     if output == "depth":
         assert shot.valid is not None
         values = np.where(values < _SKY_M, values, np.float32("inf"))

@@ -1,5 +1,6 @@
-"""A short animation of a dataset, made from its saved files."""
+"""A short animation of a dataset, from its saved files: the picture and boxes, tags and depth."""
 
+import io
 import itertools
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -71,16 +72,22 @@ def _frame(episode: Path, view: Json) -> Image.Image:
     return frame
 
 
-def write(root: Path, episodes: Sequence[Path]) -> None:
-    """Shows the start of a few episodes: the picture with its boxes, the tags and the depth."""
-    chosen = np.unique(np.linspace(0, len(episodes) - 1, _EPISODES).round().astype(int))
-    each = _FRAMES // len(chosen)
-    views = [view for index in chosen for view in itertools.islice(_views(episodes[index]), each)]
+def draw(episodes: Sequence[Path]) -> bytes | None:
+    """The start of the first few episodes, or None while they have too few samples for it."""
+    each = _FRAMES // len(episodes[:_EPISODES])
+    views = []
+    for episode in episodes[:_EPISODES]:
+        finished = journal.is_finished(episode)
+        start = list(itertools.islice(_views(episode), each))
+        if len(start) < each and not finished:
+            return None
+        views += start
     if not views:
-        return
+        return None
     with ThreadPoolExecutor(4) as pool:
         first, *others = pool.map(lambda view: _frame(*view), views)
-    with files.replacing(root / FILE_NAME) as file:
-        timing = {"duration": round(1000 * _FRAME_S), "loop": 0}
-        # Every frame as a key frame is encoded once, and not also as a difference.
-        first.save(file, "WEBP", save_all=True, append_images=others, method=0, kmax=1, **timing)
+    file = io.BytesIO()
+    timing = {"duration": round(1000 * _FRAME_S), "loop": 0}
+    # Every frame as a key frame is encoded once, and not also as a difference.
+    first.save(file, "WEBP", save_all=True, append_images=others, method=0, kmax=1, **timing)
+    return file.getvalue()

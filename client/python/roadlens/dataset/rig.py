@@ -37,13 +37,12 @@ class Mount:
 
     def requests(self) -> list[Output]:
         """What the server must send for the outputs to be saved."""
-        encoded = {
-            "rgb": Output("rgb", compression=self.rgb_format, jpeg_quality=self.jpeg_quality),
-            "semantic": Output("semantic", compression="png"),
-        }
         needs = {"depth": "valid", "boxes": "instance", "flow": "flow_valid"}
         names = [*self.outputs, *(needs[name] for name in self.outputs if name in needs)]
-        return [encoded.get(name, Output(name)) for name in dict.fromkeys(names)]
+        wanted = {name: Output(name) for name in names}
+        if "rgb" in wanted and self.rgb_format == "jpeg":
+            wanted["rgb"] = Output("rgb", compression="jpeg", jpeg_quality=self.jpeg_quality)
+        return list(wanted.values())
 
 
 @dataclass(frozen=True)
