@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 import roadlens as rl
+from roadlens.transform import TransformLike, as_transform
 from tools import weather_pictures
 
 _WIDTH, _HEIGHT = 360, 270
@@ -78,7 +79,8 @@ def _outputs(world: rl.World, camera: rl.Camera) -> Iterator[tuple[str, Image.Im
     yield "flow_valid", _image(shot.flow_valid)
 
 
-def _behind(pose: rl.Transform, metres: float) -> rl.Transform:
+def _behind(given: TransformLike, metres: float) -> rl.Transform:
+    pose = as_transform(given)
     yaw = math.radians(pose.yaw)
     return dataclasses.replace(
         pose, x=pose.x - metres * math.cos(yaw), y=pose.y - metres * math.sin(yaw)
