@@ -197,10 +197,11 @@ absl::Status CheckAccess(const Access& access,
 }
 
 void EndCall(grpc::ServerContextBase& call, const absl::Status& status) {
+  const std::string message(status.message());
   // TryCancel does the same, but only with the code CANCELLED.
   grpc_call_cancel_with_status(call.c_call(),
                                static_cast<grpc_status_code>(status.code()),
-                               std::string(status.message()).c_str(), nullptr);
+                               message.c_str(), nullptr);
 }
 
 absl::Status Probe(const Address& address) {

@@ -66,9 +66,10 @@ def test_a_server_is_live_at_once_and_ready_when_its_maps_are_warm(tmp_path):
     os.mkfifo(pipe)
     (tmp_path / "maps").mkdir()
     (tmp_path / "maps" / "Other.XODR").write_bytes(opendrive(road()) + b"\n")
+    (tmp_path / "maps" / "third.xodr").write_bytes(XODR + b"\n\n")
     (tmp_path / "maps" / "notes.txt").write_text("not a map")
-    keep_nothing = ["--max_idle_maps=0", "--max_idle_towns=0"]
-    with Served(f"--preload={pipe},{tmp_path / 'maps'}", *keep_nothing, wait=False) as server:
+    keep_little = ["--max_idle_maps=1", "--max_idle_towns=1"]
+    with Served(f"--preload={pipe},{tmp_path / 'maps'}", *keep_little, wait=False) as server:
         probe = f"--probe={server.health_address}"
         states = [health(server.health_address, each) for each in ("liveness", "", SERVICE)]
         assert states == ["SERVING", "NOT_SERVING", "NOT_SERVING"]
@@ -78,10 +79,10 @@ def test_a_server_is_live_at_once_and_ready_when_its_maps_are_warm(tmp_path):
         assert health(server.health_address, SERVICE) == "SERVING"
         assert run(probe).returncode == 0
         with open_channel(server.address) as channel:
-            for xodr in (XODR, XODR + b"\n"):
+            for xodr in (XODR, XODR + b"\n", XODR + b"\n\n"):
                 create = world_pb2.CreateWorldRequest(map_id=hashlib.sha256(xodr).hexdigest())
                 SensorServiceStub(channel).CreateWorld(create)
-        assert server.metrics()['roadlens_cache_builds_total{cache="towns"}'] == 2
+        assert server.metrics()['roadlens_cache_builds_total{cache="towns"}'] == 3
 
 
 def test_sigterm_during_a_preload_exits_cleanly(tmp_path):
