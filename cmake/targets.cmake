@@ -6,6 +6,14 @@ function(roadlens_library name)
   if(sources)
     add_library(roadlens_${name} STATIC ${sources})
     target_link_libraries(roadlens_${name} PUBLIC ${ARGN})
+    # It halves a sanitizer's build. Other builds gain more from ccache.
+    if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+      target_precompile_headers(roadlens_${name} PRIVATE
+        <algorithm> <functional> <map> <memory> <mutex> <span> <glm/glm.hpp>
+        <absl/container/flat_hash_map.h> <absl/status/statusor.h>
+        <absl/strings/str_format.h>
+        $<$<STREQUAL:${name},server>:<google/protobuf/message.h$<ANGLE-R>>)
+    endif()
   else()
     add_library(roadlens_${name} INTERFACE)
     target_link_libraries(roadlens_${name} INTERFACE ${ARGN})
