@@ -1,6 +1,7 @@
 #include "core/actor.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -17,7 +18,7 @@ namespace {
 
 std::optional<uint32_t> ParseColor(absl::string_view text) {
   constexpr size_t kMaxBytes = 32;
-  if (text.size() > kMaxBytes) return std::nullopt;
+  if (text.empty() || text.size() > kMaxBytes) return std::nullopt;
   uint32_t color = 0;
   if (absl::ConsumePrefix(&text, "#")) {
     const bool valid =
@@ -26,22 +27,29 @@ std::optional<uint32_t> ParseColor(absl::string_view text) {
         absl::SimpleHexAtoi(text, &color);
     return valid ? std::optional(color) : std::nullopt;
   }
-  const std::vector<absl::string_view> parts = absl::StrSplit(text, ',');
-  if (parts.size() != 3) return std::nullopt;
-  for (const absl::string_view part : parts) {
+  int parts = 0;
+  for (const absl::string_view part : absl::StrSplit(text, ',')) {
     uint32_t byte = 0;
     if (!absl::SimpleAtoi(part, &byte) || byte > 255) return std::nullopt;
     color = color << 8 | byte;
+    ++parts;
   }
-  return color;
+  return parts == 3 ? std::optional(color) : std::nullopt;
 }
 
-absl::Status CheckFields(const Actor& actor) {
+// Like CheckRange, with nothing to pay for a vector that is unset.
+absl::Status CheckGiven(absl::string_view field,
+                        const std::optional<Vec3>& given, double low,
+                        double high) {
+  return given ? CheckRange(field, *given, low, high) : absl::OkStatus();
+}
+
+absl::Status CheckFields(const Actor& actor, bool color_is_valid) {
   if (actor.id == 0 || actor.id >= kFirstSceneryId) {
     return absl::InvalidArgumentError(absl::StrFormat(
         "id is %d; expected 1 to %d", actor.id, kFirstSceneryId - 1));
   }
-  if (!actor.color.empty() && !ParseColor(actor.color)) {
+  if (!actor.color.empty() && !color_is_valid) {
     return absl::InvalidArgumentError(absl::StrFormat(
         R"(color is %s; expected "R,G,B", each from 0 to 255, or "#RRGGBB")",
         Quoted(actor.color)));
@@ -56,12 +64,11 @@ absl::Status CheckFields(const Actor& actor) {
                                static_cast<int>(ActorClass::kProp)));
   }
   RETURN_IF_ERROR(CheckTransform(actor.transform, "transform"));
-  RETURN_IF_ERROR(CheckRange("velocity", actor.velocity_mps.value_or(Vec3()),
-                             -kMaxSpeedMps, kMaxSpeedMps));
-  RETURN_IF_ERROR(CheckRange("box_extent", actor.box_extent_m.value_or(Vec3()),
-                             0, kMaxExtentM));
-  return CheckRange("box_center", actor.box_center_m.value_or(Vec3()),
-                    -kMaxExtentM, kMaxExtentM);
+  RETURN_IF_ERROR(
+      CheckGiven("velocity", actor.velocity_mps, -kMaxSpeedMps, kMaxSpeedMps));
+  RETURN_IF_ERROR(CheckGiven("box_extent", actor.box_extent_m, 0, kMaxExtentM));
+  return CheckGiven("box_center", actor.box_center_m, -kMaxExtentM,
+                    kMaxExtentM);
 }
 
 // The actor's class and the size that it has unless it gives one.
@@ -113,18 +120,18 @@ absl::Status CheckTransform(const Transform& transform,
       {"yaw", transform.yaw_deg, kMaxAngleDeg},
       {"roll", transform.roll_deg, kMaxAngleDeg}};
   for (const auto& [name, value, limit] : members) {
-    const absl::Status status = CheckRange(name, value, -limit, limit);
-    if (!status.ok()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(field, ".", status.message()));
-    }
+    if (std::abs(value) <= limit) continue;
+    return CheckRange(absl::StrCat(field, ".", name), value, -limit, limit);
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<ActorState> ResolveActor(const Actor& actor,
-                                        std::vector<std::string>& notes) {
-  if (const absl::Status status = CheckFields(actor); !status.ok()) {
+absl::Status ResolveActor(const Actor& actor, ActorState& state,
+                          std::vector<std::string>& notes) {
+  state.color_srgb = ParseColor(actor.color);
+  if (const absl::Status status =
+          CheckFields(actor, state.color_srgb.has_value());
+      !status.ok()) {
     return absl::InvalidArgumentError(
         absl::StrFormat("actor %d: %s", actor.id, status.message()));
   }
@@ -133,21 +140,18 @@ absl::StatusOr<ActorState> ResolveActor(const Actor& actor,
   const bool walker = blueprint.actor_class == ActorClass::kWalker;
   const bool fixture = blueprint.actor_class == ActorClass::kProp &&
                        absl::StartsWith(actor.blueprint, "static.");
-  const Pose pose = ToPose(actor.transform);
-  return ActorState{
-      .id = actor.id,
-      .actor_class = blueprint.actor_class,
-      .tag = actor.tag.value_or(fixture ? Tag::kStatic
-                                        : ClassTag(blueprint.actor_class)),
-      .pose = pose,
-      .previous_pose = pose,
-      .box_center_m =
-          actor.box_center_m.value_or(Vec3(0, 0, walker ? 0 : extent_m.z)),
-      .box_extent_m = extent_m,
-      .color_srgb = ParseColor(actor.color),
-      .light_state = actor.light_state,
-      .is_new = true,
-      .blueprint = actor.blueprint};
+  state.id = actor.id;
+  state.actor_class = blueprint.actor_class;
+  state.tag = actor.tag.value_or(fixture ? Tag::kStatic
+                                         : ClassTag(blueprint.actor_class));
+  state.previous_pose = state.pose = ToPose(actor.transform);
+  state.box_center_m =
+      actor.box_center_m.value_or(Vec3(0, 0, walker ? 0 : extent_m.z));
+  state.box_extent_m = extent_m;
+  state.light_state = actor.light_state;
+  state.is_new = true;
+  state.blueprint = actor.blueprint;
+  return absl::OkStatus();
 }
 
 }  // namespace roadlens

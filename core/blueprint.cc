@@ -1,7 +1,6 @@
 #include "core/blueprint.h"
 
-#include <algorithm>
-
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
@@ -114,10 +113,14 @@ ActorClass VehicleClassOfSize(const Vec3& size_m) {
 std::span<const Blueprint> VehicleBlueprints() { return kVehicles; }
 
 std::optional<Blueprint> FindBlueprint(absl::string_view id) {
-  const Blueprint* found = std::lower_bound(
-      std::begin(kVehicles), std::end(kVehicles), id,
-      [](const Blueprint& row, absl::string_view key) { return row.id < key; });
-  if (found != std::end(kVehicles) && found->id == id) return *found;
+  static const auto& vehicles = *[] {
+    auto* by_id = new absl::flat_hash_map<absl::string_view, const Blueprint*>;
+    for (const Blueprint& row : kVehicles) (*by_id)[row.id] = &row;
+    return by_id;
+  }();
+  if (const auto found = vehicles.find(id); found != vehicles.end()) {
+    return *found->second;
+  }
   return FindWalker(id);
 }
 

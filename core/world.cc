@@ -12,17 +12,26 @@
 namespace roadlens {
 namespace {
 
-uint64_t DigestOf(const Tick& tick, std::span<const Actor* const> actors) {
-  Digest digest;
-  digest.Add(tick.frame, tick.time_s, tick.reset, actors.size());
-  for (const Actor* actor : actors) {
-    const Transform& transform = actor->transform;
-    digest.Add(actor->id, actor->blueprint, actor->actor_class, actor->tag,
-               transform.location_m, transform.pitch_deg, transform.yaw_deg,
-               transform.roll_deg, actor->velocity_mps, actor->box_extent_m,
-               actor->box_center_m, actor->color, actor->light_state,
-               actor->teleported, actor->on_ground);
-  }
+// Each step of a Digest waits for the one before. These terms do not.
+[[gnu::flatten]] uint64_t SumOfDigests(const auto&... values) {
+  uint64_t sum = 0;
+  int place = 0;
+  ((sum += Digest().Add(++place, values).value()), ...);
+  return sum;
+}
+
+uint64_t DigestOf(const Actor& actor) {
+  const Transform& at = actor.transform;
+  return SumOfDigests(actor.id, actor.blueprint, actor.actor_class, actor.tag,
+                      at.location_m.x, at.location_m.y, at.location_m.z,
+                      at.pitch_deg, at.yaw_deg, at.roll_deg, actor.velocity_mps,
+                      actor.box_extent_m, actor.box_center_m, actor.color,
+                      actor.light_state, actor.teleported, actor.on_ground);
+}
+
+// `digest` holds the tick's actors.
+uint64_t DigestOf(const Tick& tick, Digest digest) {
+  digest.Add(tick.frame, tick.time_s, tick.reset, tick.actors.size());
   digest.Add(tick.weather.has_value());
   if (tick.weather) {
     for (const WeatherField& field : WeatherFields()) {
@@ -47,7 +56,9 @@ absl::StatusOr<std::vector<const Actor*>> SortById(
   std::vector<const Actor*> sorted;
   sorted.reserve(actors.size());
   for (const Actor& actor : actors) sorted.push_back(&actor);
-  std::ranges::sort(sorted, {}, &Actor::id);
+  if (!std::ranges::is_sorted(sorted, {}, &Actor::id)) {
+    std::ranges::sort(sorted, {}, &Actor::id);
+  }
   const auto twin = std::ranges::adjacent_find(sorted, {}, &Actor::id);
   if (twin != sorted.end()) {
     return absl::InvalidArgumentError(absl::StrFormat(
@@ -129,22 +140,24 @@ absl::StatusOr<Advanced> Advance(const WorldState& state, const Tick& tick,
   RETURN_IF_ERROR(ApplySignals(tick.signals, signal_count, next));
   std::vector<std::string> notes;
   next.actors.reserve(actors.size());
+  Digest of_actors;
+  auto before = last.actors.begin();
+  // One pass, since thousands of actors do not stay in the cache.
   for (const Actor* actor : actors) {
-    ASSIGN_OR_RETURN(next.actors.emplace_back(), ResolveActor(*actor, notes));
-  }
-
-  const uint64_t digest = DigestOf(tick, actors);
-  if (digest == state.tick_digest) return Advanced{state, std::move(notes)};
-  if (!first) RETURN_IF_ERROR(CheckOrder(last, tick));
-
-  for (size_t i = 0; i < actors.size(); ++i) {
-    ActorState& now = next.actors[i];
-    const ActorState* before = FindActor(last, now.id);
+    ActorState& now = next.actors.emplace_back();
+    RETURN_IF_ERROR(ResolveActor(*actor, now, notes));
+    of_actors.Add(DigestOf(*actor));
+    while (before != last.actors.end() && before->id < now.id) ++before;
     // An id that changes class has been given to another actor.
-    if (before != nullptr && before->actor_class == now.actor_class) {
-      CarryHistory(*actors[i], *before, next.step_s, now);
+    if (before != last.actors.end() && before->id == now.id &&
+        before->actor_class == now.actor_class) {
+      CarryHistory(*actor, *before, std::max(next.step_s, 0.0), now);
     }
   }
+
+  const uint64_t digest = DigestOf(tick, of_actors);
+  if (digest == state.tick_digest) return Advanced{state, std::move(notes)};
+  if (!first) RETURN_IF_ERROR(CheckOrder(last, tick));
   return Advanced{{std::make_shared<const Snapshot>(std::move(next)), digest},
                   std::move(notes)};
 }

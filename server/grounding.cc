@@ -20,16 +20,24 @@ Vec3 FootM(const ActorState& actor) {
   return actor.pose.position_m - Vec3(0, 0, OriginHeightM(actor));
 }
 
+// Of an actor that `snapshot` has. Most ticks list theirs by id, as snapshots
+// do, so that its place in the tick is a good `guess`.
+size_t IndexOf(const Snapshot& snapshot, uint32_t id, size_t guess) {
+  const std::vector<ActorState>& actors = snapshot.actors;
+  if (guess < actors.size() && actors[guess].id == id) return guess;
+  return FindActor(snapshot, id) - actors.data();
+}
+
 }  // namespace
 
 void StandOnGround(const map::Map& map, const Tick& tick,
                    const Snapshot& before, Snapshot& after) {
-  for (const Actor& given : tick.actors) {
+  for (size_t i = 0; i < tick.actors.size(); ++i) {
+    const Actor& given = tick.actors[i];
     if (!given.on_ground) continue;
-    ActorState& actor =
-        *std::ranges::lower_bound(after.actors, given.id, {}, &ActorState::id);
+    ActorState& actor = after.actors[IndexOf(after, given.id, i)];
     const ActorState* last =
-        actor.is_new ? nullptr : FindActor(before, given.id);
+        actor.is_new ? nullptr : &before.actors[IndexOf(before, given.id, i)];
     Transform foot = given.transform;
     foot.location_m.z = FootM(last ? *last : actor).z;
     Transform placed = map.PlaceOnGround(foot);
@@ -42,15 +50,20 @@ void StandOnGround(const map::Map& map, const Tick& tick,
   }
 }
 
-void WarnOfBuriedActors(const map::Map& map, const Tick& tick,
-                        const Snapshot& after,
+void WarnOfBuriedActors(const map::Map& map, const map::Ceiling& ceiling,
+                        const Tick& tick, const Snapshot& after,
                         std::vector<std::string>& warnings) {
-  for (const Actor& given : tick.actors) {
-    if (given.on_ground) continue;
-    const ActorState& actor = *FindActor(after, given.id);
+  for (size_t i = 0; i < tick.actors.size(); ++i) {
+    if (tick.actors[i].on_ground) continue;
+    const ActorState& actor =
+        after.actors[IndexOf(after, tick.actors[i].id, i)];
     const Vec3 foot_m = FootM(actor);
-    // On a flat map this spares nearly every search.
-    if (foot_m.z + kBuriedDepthM >= map.bounds_m().max.z) continue;
+    // These spare nearly every search, and on a flat map the first does alone.
+    const double clear_m = foot_m.z + kBuriedDepthM;
+    if (clear_m >= map.bounds_m().max.z ||
+        clear_m >= ceiling.HeightM(map, foot_m)) {
+      continue;
+    }
     const std::optional<map::Ground> ground = map.GroundAt(foot_m);
     if (!ground || ground->distance_m > 0) continue;
     const double depth_m = ground->z_m - foot_m.z;

@@ -6,6 +6,7 @@
 
 #include "core/snapshot.h"
 #include "core/tick.h"
+#include "map/ceiling.h"
 #include "map/map.h"
 
 namespace roadlens::server {
@@ -19,8 +20,8 @@ void StandOnGround(const map::Map& map, const Tick& tick,
 
 // Appends a line for each of the tick's other actors that is well below the
 // lane that it is on.
-void WarnOfBuriedActors(const map::Map& map, const Tick& tick,
-                        const Snapshot& after,
+void WarnOfBuriedActors(const map::Map& map, const map::Ceiling& ceiling,
+                        const Tick& tick, const Snapshot& after,
                         std::vector<std::string>& warnings);
 
 }  // namespace roadlens::server

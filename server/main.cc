@@ -11,13 +11,11 @@
 #include "core/status.h"
 #include "server/flags.h"
 #include "server/log.h"
+#include "server/malloc_conf.h"
 #include "server/port.h"
 #include "server/server.h"
 
-// jemalloc's settings. Huge pages spare a first frame a quarter of its time in
-// page faults. Large blocks stay in the ordinary arenas, so that one reply's
-// pages serve the next.
-const char* malloc_conf = "thp:always,percpu_arena:percpu,oversize_threshold:0";
+const char* malloc_conf = roadlens::server::kMallocConf;
 
 namespace roadlens::server {
 namespace {

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "map/ceiling.h"
 #include "map/map.h"
 #include "render/assets/registry.h"
 #include "render/sensor/capture.h"
@@ -23,6 +24,7 @@ struct LoadedMap {
   std::string id;  // The SHA-256 of its file.
   std::shared_ptr<const map::Map> map;
   absl::flat_hash_map<std::string, int> signal_by_handle;
+  map::Ceiling ceiling;
 };
 
 // The maps that clients have loaded and the towns built on them. Each is built

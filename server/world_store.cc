@@ -69,7 +69,8 @@ absl::StatusOr<Advanced> World::Update(const Tick& tick) {
   state_ = next.state;
   if (tick.reset) camera_history_.clear();
   lock.unlock();
-  WarnOfBuriedActors(map, tick, *next.state.snapshot, next.notes);
+  WarnOfBuriedActors(map, map_->ceiling, tick, *next.state.snapshot,
+                     next.notes);
   return next;
 }
 

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_split.h"
 #include "core/random.h"
+#include "map/ceiling.h"
 #include "tests/map/load.h"
 
 namespace roadlens::map {
@@ -29,6 +30,25 @@ class SharedMapsTest : public testing::Test {
 
   std::map<std::string, std::shared_ptr<const Map>> maps_;
 };
+
+TEST_F(SharedMapsTest, NoGroundIsAboveTheCeilingAndMostIsJustBelowIt) {
+  Random random(1);
+  int points = 0, close = 0;
+  for (const auto& [name, map] : maps_) {
+    const Ceiling ceiling;
+    for (const Transform& spawn : map->spawn_points()) {
+      const Vec3 point_m = spawn.location_m + Vec3(random.Uniform(-8, 8),
+                                                   random.Uniform(-8, 8), 0);
+      const Ground ground = map->GroundAt(point_m).value();
+      if (ground.distance_m > 0) continue;
+      const double gap_m = ceiling.HeightM(*map, point_m) - ground.z_m;
+      ASSERT_GE(gap_m, 0) << name << " at " << point_m.x << ", " << point_m.y;
+      ++points;
+      close += gap_m < 0.25;
+    }
+  }
+  EXPECT_GT(close, 0.7 * points);
+}
 
 TEST_F(SharedMapsTest, LaneCentresAreReproducedToATenthOfAMillimetre) {
   int count = 0;
