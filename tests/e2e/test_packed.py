@@ -1,6 +1,7 @@
 """The package's short cuts past Protobuf agree with Protobuf."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -35,6 +36,26 @@ def test_parsing_takes_out_the_images_and_nothing_else(given_shots):
             image.data = bytes(next(data))
     assert parsed == whole
     assert next(data, None) is None
+
+
+@pytest.mark.parametrize("name", ["", "a", "ab", "abc"])  # Each shifts the data by one more byte.
+def test_the_largest_image_is_not_copied_and_a_small_one_holds_no_reply(name):
+    large, small = np.arange(6000, dtype="<f4"), np.arange(100, dtype="<u4")
+    images = [{"output": 3, "format": 6, "data": each.tobytes()} for each in (small, large, small)]
+    whole = sensor_service_pb2.CaptureResponse(shots=[{"name": "x" + name, "images": images}])
+    reply = whole.SerializeToString()
+    _, views = packed.parse(reply, type(whole), "shots.images.data")
+    before, middle, after = (
+        packed.take_array(next(views), each.dtype.str, each.shape) for each in (small, large, small)
+    )
+    shared = [
+        np.shares_memory(each, np.frombuffer(reply, "u1")) for each in (before, middle, after)
+    ]
+    assert shared == [False, True, False]
+    del reply, views
+    assert middle.flags.aligned and middle.flags.writeable
+    for taken, expected in ((before, small), (middle, large), (after, small)):
+        np.testing.assert_array_equal(taken, expected)
 
 
 @quick

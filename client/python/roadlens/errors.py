@@ -1,8 +1,6 @@
 """The one exception that the package raises."""
 
 import struct
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import grpc
@@ -79,10 +77,17 @@ BAD_VALUE = (
 )
 
 
-@contextmanager
-def checking(argument: str) -> Iterator[None]:
+class checking:  # noqa: N801 (used as a function, but a generator would cost thrice as much)
     """Blames `argument` for a bad value met while it is put in a message."""
-    try:
-        yield
-    except BAD_VALUE as error:
-        raise invalid(f"{argument}: {error}") from error
+
+    __slots__ = ("_argument",)
+
+    def __init__(self, argument: str) -> None:
+        self._argument = argument
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, BAD_VALUE):
+            raise invalid(f"{self._argument}: {error}") from error

@@ -4,7 +4,10 @@ Protobuf copies a bytes field once to parse it and again to read it, and convert
 value at a time. For a depth image that costs more than the rendering does.
 """
 
+import ctypes
+import functools
 from collections.abc import Iterator, Sequence
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -46,13 +49,15 @@ def _strip(data: memoryview, path: Sequence[int], taken: list[memoryview]) -> by
     """`data` less the fields at the end of `path`, which are appended to `taken`."""
     kept: list[bytes | memoryview] = []
     at = kept_from = 0
-    while at < len(data):
+    end = len(data)
+    while at < end:
         start = at
-        key, at = _read_varint(data, at)
+        # Most varints are one byte, which a call would take longer to read.
+        key, at = (data[at], at + 1) if data[at] < 0x80 else _read_varint(data, at)
         if key & 7 in _FIXED_BYTES:
             at += _FIXED_BYTES[key & 7]
             continue
-        value, at = _read_varint(data, at)
+        value, at = (data[at], at + 1) if data[at] < 0x80 else _read_varint(data, at)
         if key & 7 == _VARINT:
             continue
         at += value
@@ -67,16 +72,38 @@ def _strip(data: memoryview, path: Sequence[int], taken: list[memoryview]) -> by
     return b"".join((*kept, data[kept_from:]))
 
 
-def parse(data: bytes, kind: type[_Parsed], path: str) -> tuple[_Parsed, Iterator[memoryview]]:
-    """The message without the bytes fields at a dotted path, and views of those, in order."""
+@functools.cache
+def _field_numbers(descriptor: Any, path: str) -> list[int]:
     numbers = []
-    descriptor: Any = kind.DESCRIPTOR
     for name in path.split("."):
         step = descriptor.fields_by_name[name]
         numbers.append(step.number)
         descriptor = step.message_type
+    return numbers
+
+
+def parse(data: bytes, kind: type[_Parsed], path: str) -> tuple[_Parsed, Iterator[memoryview]]:
+    """The message without the bytes fields at a dotted path, and views of those, in order."""
     taken: list[memoryview] = []
-    return kind.FromString(_strip(memoryview(data), numbers, taken)), iter(taken)
+    rest = _strip(memoryview(data), _field_numbers(kind.DESCRIPTOR, path), taken)
+    return kind.FromString(rest), iter(taken)
+
+
+def take_array(view: memoryview, dtype: str, shape: tuple[int, ...]) -> NDArray[Any]:
+    """An image from `parse`, aligned and writable. Nobody may read the reply's bytes again.
+
+    One that is most of the reply stays where it is. Any other is copied, so that keeping it does
+    not keep the rest.
+    """
+    array = np.frombuffer(view, dtype).reshape(shape)
+    if 2 * view.nbytes < memoryview(view.obj).nbytes:
+        return array.copy()
+    interface = array.__array_interface__
+    address = interface["data"][0]
+    if misfit := address % array.itemsize:  # Its other fields precede it, and have been read.
+        ctypes.memmove(address - misfit, address, array.nbytes)
+    interface["data"] = (address - misfit, False)  # gRPC made these bytes for us alone.
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=view))
 
 
 def write_column(out: Message, name: str, values: NDArray[Any], dtype: str) -> None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
-from roadlens import errors, transform, wire
+from roadlens import errors, packed, transform, wire
 from roadlens.camera import OUTPUTS
 from roadlens.credits import Credit
 from roadlens.labels import Box, Label, read_box, read_label
@@ -19,7 +19,7 @@ _SKY_M = 1000
 _OPTICAL_TO_CAMERA = np.array([[0, 0, 1, 0], [1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
 # The type of a format's values, and the shape of one pixel.
-_LAYOUTS: dict[int, tuple[DTypeLike, tuple[int, ...]]] = {
+_LAYOUTS: dict[int, tuple[str, tuple[int, ...]]] = {
     camera_pb2.FORMAT_RGB8: ("u1", (3,)),
     camera_pb2.FORMAT_BGRA8: ("u1", (4,)),
     camera_pb2.FORMAT_TAG8: ("u1", ()),
@@ -124,8 +124,7 @@ def _read(given: camera_pb2.Shot, image_data: Iterator[memoryview]) -> Shot:
             files[name] = bytes(data)
             continue
         dtype, pixel = _LAYOUTS[image.format]
-        # The one copy makes it aligned and writable, and frees the rest of the reply.
-        arrays[name] = np.frombuffer(data, dtype).reshape(given.height, given.width, *pixel).copy()
+        arrays[name] = packed.take_array(data, dtype, (given.height, given.width, *pixel))
     return Shot(
         frame=given.frame,
         time_s=given.time_s,
