@@ -4,19 +4,27 @@ import argparse
 import functools
 import importlib.util
 import itertools
+import multiprocessing
+import os
+import subprocess
 import time
 from collections.abc import Callable, Iterable
+from multiprocessing.synchronize import Barrier
 from pathlib import Path
 
+import grpc
 import numpy as np
 
 import roadlens as rl
+from roadlens.v1 import sensor_service_pb2 as service_pb2
 
 SHARED_TOWN = Path(__file__).parents[3] / "shared/data/maps/carla/Town10HD.xodr"
 STEP_S = 0.05
 MOUNT = rl.Transform(x=1.5, z=1.7)
 BLUEPRINTS = ["vehicle.audi.a2", "vehicle.tesla.model3", "vehicle.nissan.patrol"]
 BLUEPRINTS += ["vehicle.mercedes.sprinter", "vehicle.lincoln.mkz_2020", "vehicle.yamaha.yzf"]
+# Each image size, and the share of the ticks that is timed at it.
+SIZES = {(512, 256): 1, (800, 600): 0.5, (1920, 1080): 0.1, (3840, 2160): 0.04}
 
 
 def timed_ms(work: Callable[..., object], *arguments: object) -> float:
@@ -29,6 +37,13 @@ def report(name: str, times_ms: Iterable[float]) -> float:
     median, slow = np.percentile(list(times_ms), [50, 99])
     print(f"  {name:54} {median:9.2f} ms   p99 {slow:9.2f} ms", flush=True)
     return float(median)
+
+
+def goal(name: str, case: str, ratio: float, relation: str, bound: float) -> None:
+    print(f"  {name}, {case}: {ratio:.2f}x; the goal is {relation} {bound:g}", flush=True)
+    if path := os.environ.get("ROADLENS_GOALS"):
+        with open(path, "a") as goals:
+            print("goal", name, case, f"{ratio:.3f}", relation, bound, sep="\t", file=goals)
 
 
 def server_memory_mb(client: rl.Client) -> str:
@@ -133,7 +148,8 @@ def bench_lanes(client: rl.Client, town: rl.Map, options: argparse.Namespace) ->
             "carla's get_waypoint, 10,000 points",
             (timed_ms(list, map(get_waypoint, each)) for each in locations),
         )
-        print(f"  CertifiedWaypoint is {peer_ms / certified_ms:.1f}x as fast")
+        name = "Certified waypoints from Python, to the carla wheel"
+        goal(name, options.map.stem, peer_ms / certified_ms, "at least", 4)
 
 
 def bench_updates(client: rl.Client, town: rl.Map, options: argparse.Namespace) -> None:
@@ -163,6 +179,7 @@ def bench_frames(client: rl.Client, town: rl.Map, options: argparse.Namespace) -
         "semantic, depth, instance and boxes": ("fast", ["semantic", "depth", "instance", "boxes"]),
         "RGB fast": ("fast", ["rgb"]),
         "RGB fast, as JPEG": ("fast", [rl.Output("rgb", compression="jpeg")]),
+        "RGB fast, as PNG": ("fast", [rl.Output("rgb", compression="png")]),
         "RGB standard": ("standard", ["rgb"]),
     }
     with client.create_world(town, seed=options.seed) as world:
@@ -179,7 +196,7 @@ def bench_frames(client: rl.Client, town: rl.Map, options: argparse.Namespace) -
 def bench_streams(client: rl.Client, town: rl.Map, options: argparse.Namespace) -> None:
     """The tick and its images together."""
     ticks = traffic(town, options)
-    camera = rl.Camera(MOUNT, attach_to=1, quality="fast", image_size_x=512, image_size_y=256)
+    camera = front((512, 256))
     for output in ("semantic", "rgb"):
         with client.stream(town, {"front": camera}, output, seed=options.seed) as stream:
             name = f"StreamTicks, 512x256 fast {output}"
@@ -188,12 +205,89 @@ def bench_streams(client: rl.Client, town: rl.Map, options: argparse.Namespace) 
             report(f"{name}, pipelined", np.diff(marks) * 1e3)
 
 
+def front(size: tuple[int, int], quality: str = "fast") -> rl.Camera:
+    return rl.Camera(
+        MOUNT, attach_to=1, quality=quality, image_size_x=size[0], image_size_y=size[1]
+    )
+
+
+def bench_overhead(client: rl.Client, town: rl.Map, options: argparse.Namespace) -> None:
+    """A frame against the renderer alone plus a bare reply, tick by tick in turns.
+
+    `wire_bench --peer` holds the same world. Its Capture renders into memory that it keeps, and
+    answers with the time that took; /Bare/Reply only sends so many bytes, left unparsed.
+    """
+    ticks = traffic(town, options)
+    command = ["wire_bench", "--peer", f"--threads={options.threads}"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        address = process.stdout.readline().decode().strip()
+        peer = rl.connect(address)
+        channel = grpc.insecure_channel(address, [("grpc.max_receive_message_length", -1)])
+        bare_reply = channel.unary_unary("/Bare/Reply")
+        world = client.create_world(town, seed=options.seed)
+        twin = peer.create_world(peer.load_map(options.map), seed=options.seed)
+        capture = channel.unary_unary("/roadlens.v1.SensorService/Capture")
+        for (size, share), output in itertools.product(SIZES.items(), ("semantic", "depth", "rgb")):
+            camera = front(size)
+            cameras = rl.camera.rig_messages({"": camera}, output)
+            alone = service_pb2.CaptureRequest(world_id=twin.id, cameras=cameras)
+            size_bytes = size[0] * size[1] * {"semantic": 1, "depth": 4, "rgb": 3}[output]
+            bare = service_pb2.RenderRequest(frame=size_bytes).SerializeToString()
+            times_ms = []
+            for tick in ticks[: int(len(ticks) * share) + 1]:
+                for each in (twin, world):
+                    each.update(tick.frame, tick.time_s, tick.actors, reset=tick.reset)
+                whole_ms = timed_ms(world.render, camera, output)
+                reply = service_pb2.CaptureResponse.FromString(capture(alone.SerializeToString()))
+                render_ms = reply.acknowledgement.time_s * 1e3
+                times_ms.append((whole_ms, render_ms, timed_ms(bare_reply, bare)))
+            whole, render, reply = np.transpose(times_ms[1:])
+            case = f"{size[0]}x{size[1]} {output}"
+            whole_ms = report(f"Capture, {case}", whole)
+            parts_ms = report("  the renderer alone", render) + report("  a bare reply", reply)
+            name = "A frame through Python, to the render and a bare reply"
+            goal(name, case, whole_ms / parts_ms, "at most", 1.25)
+        world.close()
+        channel.close()
+        peer.close()
+
+
+def closed_loop(address: str, options: argparse.Namespace, output: str, start: Barrier) -> None:
+    with rl.connect(address) as client:
+        town = client.load_map(options.map)
+        ticks = traffic(town, options)
+        with client.stream(town, {"": front((512, 256))}, output, seed=options.seed) as stream:
+            start.wait()
+            for tick in ticks:
+                stream.step(tick)
+            start.wait()
+
+
+def bench_clients(client: rl.Client, town: rl.Map, options: argparse.Namespace) -> None:
+    """Each client is a process with a closed loop of its own, on the same cores as the server."""
+    spawning = multiprocessing.get_context("spawn")
+    for output, clients in itertools.product(("semantic", "rgb"), (1, 8)):
+        share = argparse.Namespace(**vars(options) | {"ticks": 2 * options.ticks // clients})
+        start = spawning.Barrier(clients + 1, timeout=120)
+        arguments = (client.address, share, output, start)
+        processes = [spawning.Process(target=closed_loop, args=arguments) for _ in range(clients)]
+        for process in processes:
+            process.start()
+        start.wait()
+        rate = clients * share.ticks * 1e3 / timed_ms(start.wait)
+        for process in processes:
+            process.join()
+        print(f"  Closed loops: {clients}, 512x256 fast {output}: {rate:.0f} steps a second")
+
+
 def main() -> None:
     warm = {
         "lanes": bench_lanes,
         "updates": bench_updates,
         "frames": bench_frames,
         "streams": bench_streams,
+        "overhead": bench_overhead,
+        "clients": bench_clients,
     }
     parts = ["start", *warm]
     default_map = SHARED_TOWN if SHARED_TOWN.exists() else rl.DEMO_TOWN
