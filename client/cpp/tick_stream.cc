@@ -74,10 +74,10 @@ class TickStream::State {
   absl::Status Close() {
     // The journal of a world that lives on must hear of every tick.
     while (IsWaiting()) Receive().IgnoreError();
-    absl::Status status = call_ ? call_->Finish() : absl::OkStatus();
+    DestroyOwnWorld();
+    const absl::Status status = call_ ? call_->Finish() : absl::OkStatus();
     // Every tick has its answer, so nothing was lost with the replica.
-    if (world_->CanRecover(status)) status = absl::OkStatus();
-    return End(status);
+    return End(IsRetryable(status) ? absl::OkStatus() : status);
   }
 
  private:
@@ -99,9 +99,15 @@ class TickStream::State {
       outcome_ = outcome;
     }
     changed_.notify_all();
+    DestroyOwnWorld();
     HangUp();
-    if (open_.adopt_world()) session_->DestroyWorld(world_id()).IgnoreError();
     return outcome;
+  }
+
+  // The server would too, but only if the call is to where the world is now.
+  void DestroyOwnWorld() {
+    if (open_.adopt_world()) session_->DestroyWorld(world_id()).IgnoreError();
+    open_.set_adopt_world(false);
   }
 
   // Keeps the open call, or makes a new one if that broke or the world moved.

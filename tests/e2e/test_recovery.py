@@ -1,18 +1,21 @@
 """The Python client against lost worlds, lost answers, full servers and other replicas."""
 
 import itertools
+import json
 import threading
 import tracemalloc
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 import roadlens as rl
 from roadlens import journal
-from roadlens.v1 import world_pb2
+from roadlens.v1 import lanes_pb2, world_pb2
 from tests.e2e.relay import Relay
 from tests.e2e.scenes import BARE, car, is_on_server, opendrive, quick, raw_stub, refused, road
+from tests.e2e.served import Served
 from tests.e2e.story import RIG, digest, edit, frames_of, story
 
 XODR = opendrive(road())
@@ -211,17 +214,73 @@ def test_a_checkpoint_with_another_fingerprint_needs_leave(client, flat, world, 
         assert lenient.capture(flat, camera, checkpoint=foreign, **BARE)["a"].frame == 4
 
 
-def test_recovery_refuses_a_replica_with_other_assets(client, relay, relayed, tmp_path):
+@pytest.mark.parametrize("part", ["assets", "simd"])
+def test_recovery_refuses_a_replica_that_differs(client, world, relay, relayed, tmp_path, part):
     manifest = tmp_path / "manifest.json"
     manifest.write_text('{"format": 1, "entries": [], "bindings": {}}')
+    flags = {"assets": [f"--assets={manifest}"], "simd": ["--simd=sse4"]}[part]
+    own = world_pb2.Checkpoint.FromString(world.update(1, 0, checkpoint=True).checkpoint)
+    if part == "simd" and own.fingerprint.simd != "avx2":
+        pytest.skip("this processor has no second target")
     with (
-        rl.launch(1, [f"--assets={manifest}", f"--asset_cache={tmp_path}"]) as stranger,
+        rl.launch(1, flags) as stranger,
         rl.connect(relay.address, ignore_fingerprint=True) as lenient,
     ):
         worlds = [each.create_world(each.load_map(XODR), **BARE) for each in (relayed, lenient)]
-        for world in worlds:
-            world.update(1, 0)
+        for each in worlds:
+            each.update(1, 0)
         relay.target = stranger.address
-        with refused("FAILED_PRECONDITION", "assets", reason="FINGERPRINT_MISMATCH"):
+        with refused("FAILED_PRECONDITION", part, reason="FINGERPRINT_MISMATCH"):
             worlds[0].update(2, 0)
         assert worlds[1].update(2, 0).frame == 2
+
+
+def test_a_stream_goes_on_after_an_interrupt(client, undisturbed, monkeypatch):
+    def lose_the_answer(call):
+        monkeypatch.undo()
+        call.next()
+        raise KeyboardInterrupt
+
+    with client.stream(client.load_map(XODR), RIG, OUTPUTS, **BARE) as opened:
+        first, second, *rest = story(12)
+        opened.step(first)
+        monkeypatch.setattr("roadlens.stream._Call.next", lose_the_answer)
+        with pytest.raises(KeyboardInterrupt):
+            opened.step(second)
+        assert frames_of(opened.run(rest)) == undisturbed[2:]
+
+
+def test_the_fingerprint_follows_the_bytes_of_assets_and_not_their_folder(tmp_path):
+    def fingerprint(name, color):
+        (folder := tmp_path / name).mkdir()
+        if color:
+            Image.new("RGB", (4, 4), color).save(folder / "a.png")
+        entry = {"id": "a", "kind": "texture_set", "license": "CC0-1.0", "tile_meters": 1}
+        entry |= {"author": "a", "source": "a", "files": [{"role": "albedo", "path": "a.png"}]}
+        manifest = {"format": 1, "entries": [entry], "bindings": {"surface.road": "a"}}
+        (folder / "m.json").write_text(json.dumps(manifest))
+        with rl.launch(1, [f"--assets={folder / 'm.json'}", f"--asset_cache={folder}"]) as own:
+            answer = own.create_world(own.load_map(XODR), **BARE).update(1, 0, checkpoint=True)
+        return world_pb2.Checkpoint.FromString(answer.checkpoint).fingerprint.assets
+
+    red = fingerprint("red", "red")
+    assert fingerprint("copy", "red") == red
+    assert len({red, fingerprint("blue", "blue"), fingerprint("absent", None)}) == 3
+
+
+def test_a_world_that_expired_on_an_evicted_map_comes_back():
+    limits = ["--max_world_idle_s=1", "--max_idle_maps=1", "--max_idle_towns=0"]
+    with Served(*limits) as server, rl.connect(server.address) as own:
+        town = own.load_map(XODR)
+        world = own.create_world(town, **BARE)
+        edit(world)
+        for tick in story(6):
+            world.update(tick.frame, tick.time_s, tick.actors, tick.weather)
+        before = digest(world.render(RIG["front"], OUTPUTS))
+        server.await_line("expired")
+        own.load_map(opendrive(road("another")))
+        with raw_stub(server.address) as stub:
+            query = lanes_pb2.WaypointRequest(map_id=town.id)
+            assert stub.Waypoint.future(query).code().name == "NOT_FOUND"
+        assert digest(world.render(RIG["front"], OUTPUTS)) == before
+        assert own.recoveries >= 1

@@ -134,11 +134,11 @@ class Stream:
         """Ends the stream, and with it a world that the stream created."""
         self._closed = True
         self._settle()
+        if self._owns_world:
+            self._world.close()
         if self._call is not None:
             self._call.finish()
             self._call = None
-        if self._owns_world:
-            self._world.close()
 
     def __enter__(self) -> Self:
         return self
