@@ -15,7 +15,7 @@ from roadlens import journal
 from roadlens.v1 import lanes_pb2, world_pb2
 from tests.e2e.relay import Relay
 from tests.e2e.scenes import BARE, car, is_on_server, opendrive, quick, raw_stub, refused, road
-from tests.e2e.served import Served
+from tests.e2e.served import Served, eventually
 from tests.e2e.story import RIG, digest, edit, frames_of, story
 
 XODR = opendrive(road())
@@ -278,9 +278,14 @@ def test_a_world_that_expired_on_an_evicted_map_comes_back():
             world.update(tick.frame, tick.time_s, tick.actors, tick.weather)
         before = digest(world.render(RIG["front"], OUTPUTS))
         server.await_line("expired")
-        own.load_map(opendrive(road("another")))
-        with raw_stub(server.address) as stub:
-            query = lanes_pb2.WaypointRequest(map_id=town.id)
-            assert stub.Waypoint.future(query).code().name == "NOT_FOUND"
+        query = lanes_pb2.WaypointRequest(map_id=town.id)
+
+        def is_evicted():  # Once the server has swept its town away.
+            for name in ("second", "third"):
+                own.load_map(opendrive(road(name)))
+            with raw_stub(server.address) as stub:
+                return stub.Waypoint.future(query).code().name == "NOT_FOUND"
+
+        eventually(is_evicted)
         assert digest(world.render(RIG["front"], OUTPUTS)) == before
         assert own.recoveries >= 1
