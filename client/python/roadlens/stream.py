@@ -111,16 +111,19 @@ class Stream:
         self._send(tick)
         return self._receive()
 
-    def run(self, ticks: Iterable[Tick | world_pb2.Tick]) -> Iterator[TickResult]:
+    def run(
+        self, ticks: Iterable[Tick | world_pb2.Tick], *, ahead: int = 1
+    ) -> Iterator[TickResult]:
         """Yields each tick's result, and makes tick n + 1 while the server renders tick n.
 
-        Leaving the loop early, or a refused tick, may leave one more tick applied to the world.
+        It sends up to `ahead` ticks beyond the one that it waits for. Leaving the loop early, or a
+        refused tick, may leave that many more applied to the world.
         """
         self._discard_unanswered()
         try:
             for tick in ticks:
                 sent = self._send(tick)
-                if len(self._unanswered) > 1:
+                if len(self._unanswered) > ahead:
                     yield self._receive()
         except GeneratorExit:
             # The journal must hear of that tick before any that `World.update` sends next.
@@ -181,7 +184,9 @@ class Stream:
         return sent
 
     def _flush(self, call: _Call) -> None:
-        while call.unanswered < min(len(self._unanswered), 1 if self._cautious_ticks else 2):
+        while call.unanswered < len(self._unanswered):
+            if self._cautious_ticks and call.unanswered:
+                break
             parts = self._world.outgoing(self._unanswered[call.unanswered])
             call.unanswered += 1
             call.put(packed.field(service_pb2.StreamRequest.TICK_FIELD_NUMBER, *parts))

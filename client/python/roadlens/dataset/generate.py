@@ -23,6 +23,7 @@ from roadlens.world import World
 
 _TRIALS = 3
 _RETRY_S = 0.5
+_TICKS_AHEAD = 3  # Past the unseen ticks, so that the server always has the next sample.
 
 
 def unfinished(root: Path, plan: Plan, episodes: Sequence[Episode]) -> dict[Episode, int]:
@@ -162,7 +163,7 @@ class Generator:
                 return
             indices = itertools.count(writer.found.samples)
             with world.stream(cameras, rig.outputs()) as stream:
-                for result in stream.run(itertools.chain([first], ticks)):
+                for result in stream.run(itertools.chain([first], ticks), ahead=_TICKS_AHEAD):
                     if self._stop.is_set():
                         return
                     if result.shots:
