@@ -84,6 +84,29 @@ HWY_INLINE Pair LoadPairs(const int32_t* base,
   return Unzip(every_second(0), every_second(1));
 }
 
+// base[index] and the two values after it. It reads one more.
+template <typename Tag = FloatTag>
+HWY_INLINE F3 LoadTriples(const float* base,
+                          const std::array<int32_t, kLanes>& indices) {
+  const Tag tag;
+  const auto quads = [&](int lane) HWY_ATTR {
+    if constexpr (hn::MaxLanes(Tag()) == 4) {
+      return hn::LoadU(tag, base + indices[lane]);
+    } else {
+      const hn::Half<Tag> half;
+      return hn::Combine(tag, hn::LoadU(half, base + indices[lane + 4]),
+                         hn::LoadU(half, base + indices[lane]));
+    }
+  };
+  const F a = quads(0), b = quads(1), c = quads(2), d = quads(3);
+  const F low_ac = hn::InterleaveLower(a, c),
+          low_bd = hn::InterleaveLower(b, d);
+  return {hn::InterleaveLower(low_ac, low_bd),
+          hn::InterleaveUpper(kF, low_ac, low_bd),
+          hn::InterleaveLower(hn::InterleaveUpper(kF, a, c),
+                              hn::InterleaveUpper(kF, b, d))};
+}
+
 // table[index] for a table of a few whole vectors, by shuffles.
 template <int kSize>
 HWY_INLINE I LookUp(const int32_t* table, I index) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
+#include <vector>
 
-#include "core/parallel.h"
+#include "core/sweep.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "render/post/motion_blur.cc"
@@ -43,7 +45,7 @@ namespace {
 template <bool kInside>
 void SmearPixels(const RgbPlanes& nits, const MotionPlanes& motion,
                  const Plane<float>& range_m, const MotionBlur::Smear& smear,
-                 int x0, int y0, RgbPlanes& band) {
+                 int x0, int y, const RgbRow& out) {
   const ptrdiff_t stride = range_m.stride();
   const auto load = [stride](const Plane<float>& plane, const float* values,
                              int x, int y) HWY_ATTR {
@@ -64,44 +66,47 @@ void SmearPixels(const RgbPlanes& nits, const MotionPlanes& motion,
                        load(motion.y_px, dy, x, y) * to_steps.y),
                max_steps);
   };
-  for (int y = y0; y < std::min(y0 + MotionBlur::kTile, range_m.height());
-       ++y) {
-    const RgbRow out(band, y - y0);
-    for (int x = x0; x < x0 + MotionBlur::kTile; x += kLanes) {
-      const F own_reach = reach(x, y);
-      const F own_range = load(range_m, range, x, y);
-      const F3 own = color(x, y);
-      F3 change = Splat(Vec3f(0));
-      F total = Splat(0);
-      for (int i = 0; i < smear.tap_count; ++i) {
-        const int tap_x = x + smear.taps[i].x;
-        const int tap_y = y + smear.taps[i].y;
-        // The nearer of the two decides how far they mix.
-        const F steps = Select(load(range_m, range, tap_x, tap_y) < own_range,
-                               reach(tap_x, tap_y), own_reach);
-        const F weight = Saturate(steps - (static_cast<float>(i >> 1) + 0.5F)) /
-                         Max(steps + steps, 1);
-        change = change + (color(tap_x, tap_y) - own) * weight;
-        total += weight;
-      }
-      Store(own + change * (1.0F / Max(total, 1)), out, x);
+  for (int x = x0; x < x0 + MotionBlur::kTile; x += kLanes) {
+    const F own_reach = reach(x, y);
+    const F own_range = load(range_m, range, x, y);
+    const F3 own = color(x, y);
+    F3 change = Splat(Vec3f(0));
+    F total = Splat(0);
+    for (int i = 0; i < smear.tap_count; ++i) {
+      const int tap_x = x + smear.taps[i].x;
+      const int tap_y = y + smear.taps[i].y;
+      // The nearer of the two decides how far they mix.
+      const F steps = Select(load(range_m, range, tap_x, tap_y) < own_range,
+                             reach(tap_x, tap_y), own_reach);
+      const F weight = Saturate(steps - (static_cast<float>(i >> 1) + 0.5F)) /
+                       Max(steps + steps, 1);
+      change = change + (color(tap_x, tap_y) - own) * weight;
+      total += weight;
     }
+    Store(own + change * (1.0F / Max(total, 1)), out, x);
   }
 }
 
 }  // namespace
 
-void SmearTile(const RgbPlanes& nits, const MotionPlanes& motion,
-               const Plane<float>& range_m, const MotionBlur::Smear& smear,
-               int x0, int y0, RgbPlanes& band) {
-  const glm::ivec2 margin = smear.tap_count > 0
-                                ? glm::abs(smear.taps[smear.tap_count - 1])
-                                : glm::ivec2(0);
-  if (x0 >= margin.x && x0 + MotionBlur::kTile + margin.x <= range_m.width() &&
-      y0 >= margin.y && y0 + MotionBlur::kTile + margin.y <= range_m.height()) {
-    SmearPixels<true>(nits, motion, range_m, smear, x0, y0, band);
-  } else {
-    SmearPixels<false>(nits, motion, range_m, smear, x0, y0, band);
+// Whole rows, which the processor can fetch ahead. `smears` has one for each
+// tile.
+HWY_FLATTEN void SmearRow(const RgbPlanes& nits, const MotionPlanes& motion,
+                          const Plane<float>& range_m,
+                          std::span<const MotionBlur::Smear> smears, int y,
+                          const RgbRow& out) {
+  int x = 0;
+  for (const MotionBlur::Smear& smear : smears) {
+    const glm::ivec2 margin = smear.tap_count > 0
+                                  ? glm::abs(smear.taps[smear.tap_count - 1])
+                                  : glm::ivec2(0);
+    if (x >= margin.x && x + MotionBlur::kTile + margin.x <= range_m.width() &&
+        y >= margin.y && y + margin.y < range_m.height()) {
+      SmearPixels<true>(nits, motion, range_m, smear, x, y, out);
+    } else {
+      SmearPixels<false>(nits, motion, range_m, smear, x, y, out);
+    }
+    x += MotionBlur::kTile;
   }
 }
 
@@ -112,7 +117,7 @@ HWY_AFTER_NAMESPACE();
 namespace roadlens::render {
 
 HWY_EXPORT(FastestInTile);
-HWY_EXPORT(SmearTile);
+HWY_EXPORT(SmearRow);
 
 MotionBlur::MotionBlur(const PostInputs& in, const PostSettings& settings)
     : motion_(*in.motion),
@@ -129,7 +134,7 @@ MotionBlur::MotionBlur(const PostInputs& in, const PostSettings& settings)
   max_reach_px_ = static_cast<float>(
       std::min(settings.motion_blur_max_distortion / 100 * range_m_.width() / 2,
                kLongestReachPx));
-  ParallelFor(rows_, [&](int row) {
+  ParallelSweep(rows_, [&](int row, int /*worker*/) {
     for (int column = 0; column < columns_; ++column) {
       fastest_px_[row * columns_ + column] = HWY_DYNAMIC_DISPATCH(
           FastestInTile)(motion_, column * kTile, row * kTile);
@@ -171,10 +176,13 @@ MotionBlur::Smear MotionBlur::ChooseSmear(int column, int row) const {
 
 void MotionBlur::BlurBand(const RgbPlanes& nits, int tile_row,
                           RgbPlanes& band) const {
-  for (int column = 0; column < columns_; ++column) {
-    HWY_DYNAMIC_DISPATCH(SmearTile)
-    (nits, motion_, range_m_, ChooseSmear(column, tile_row), column * kTile,
-     tile_row * kTile, band);
+  std::vector<Smear> smears(columns_);
+  for (int column = 0; column < columns_; ++column)
+    smears[column] = ChooseSmear(column, tile_row);
+  const int first = tile_row * kTile;
+  for (int y = first; y < std::min(first + kTile, range_m_.height()); ++y) {
+    HWY_DYNAMIC_DISPATCH(SmearRow)
+    (nits, motion_, range_m_, smears, y, RgbRow(band, y - first));
   }
 }
 

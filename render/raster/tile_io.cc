@@ -106,10 +106,10 @@ void WriteNearness(const Tile& tile, Plane<float>& to) {
                     HWY_ATTR { Store(Load(&block->nearness[at]), pixels); });
 }
 
-void WriteIds(const Tile& tile, int sample, Plane<int32_t>& to) {
+void WriteIds(const Tile& tile, Plane<int32_t>& to) {
   ForEachVector(tile, to,
-                [=](const Block* block, int at, int32_t* pixels)
-                    HWY_ATTR { Store(Load(&block[sample].ids[at]), pixels); });
+                [](const Block* block, int at, int32_t* pixels)
+                    HWY_ATTR { Store(Load(&block->ids[at]), pixels); });
 }
 
 }  // namespace roadlens::render::HWY_NAMESPACE
@@ -139,8 +139,8 @@ void WriteNearness(const Tile& tile, Plane<float>& to) {
   HWY_DYNAMIC_DISPATCH(WriteNearness)(tile, to);
 }
 
-void WriteIds(const Tile& tile, int sample, Plane<int32_t>& to) {
-  HWY_DYNAMIC_DISPATCH(WriteIds)(tile, sample, to);
+void WriteIds(const Tile& tile, Plane<int32_t>& to) {
+  HWY_DYNAMIC_DISPATCH(WriteIds)(tile, to);
 }
 
 }  // namespace roadlens::render

@@ -22,7 +22,7 @@ void DrawPatches(std::span<const LensPatch> patches, Tile& tile,
 // These take in the padding after the tile's rows.
 void ReadNearness(const Plane<float>& from, Tile& tile);
 void WriteNearness(const Tile& tile, Plane<float>& to);
-void WriteIds(const Tile& tile, int sample, Plane<int32_t>& to);
+void WriteIds(const Tile& tile, Plane<int32_t>& to);
 
 }  // namespace roadlens::render
 

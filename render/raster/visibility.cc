@@ -11,11 +11,14 @@
 namespace roadlens::render {
 namespace {
 
+static_assert(kPatchWidth == kCellWidth && kPatchHeight == kCellHeight);
+
 TileGrid TilesOf(const Lens& lens, int sample_count) {
   if (!lens.sources().empty())
     return {lens.width(), lens.height(), kPatchWidth, kPatchHeight};
   // Wide, because streets seen from a car are made of wide, flat triangles.
-  return {lens.width(), lens.height(), 128, sample_count == 1 ? 64 : 32};
+  return {lens.width(), lens.height(), 128,
+          sample_count == 1 ? 64 : kCellHeight};
 }
 
 // What one thread keeps from tile to tile.
@@ -70,18 +73,31 @@ void Visibility::CollectFaces(std::span<const Scene* const> scenes,
   }
 }
 
+void Visibility::Cover(const Tile& tile, Sampling sampling,
+                       CoverageStore& store) {
+  const Rect& pixels = tile.pixels();
+  int cell =
+      pixels.y0 / kCellHeight * cells().columns() + pixels.x0 / kCellWidth;
+  for (int x = pixels.x0; x < pixels.x1; x += kCellWidth, ++cell)
+    coverage_[cell] = store.Add(tile, cells().Tile(cell), slots_, sampling);
+}
+
 Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
-                       const Pose& pose, int sample_count, TileCallback on_tile,
-                       bool keeps_planes)
+                       const Pose& pose, Sampling sampling,
+                       TileCallback on_tile, bool keeps_planes)
     : lens_(lens), pose_(pose) {
+  const int sample_count = sampling == Sampling::kCenters ? 1 : kMaxSamples;
   CollectFaces(scenes, sample_count);
   std::vector<DrawRects> rects;
   rects.reserve(jobs_.size());
   for (const RasterJob& job : jobs_) rects.emplace_back(job.draws);
   if (keeps_planes) {
     nearness_ = {lens.width(), lens.height()};
-    for (int i = 0; i < sample_count; ++i)
-      ids_[i] = {lens.width(), lens.height()};
+    ids_ = {lens.width(), lens.height()};
+  }
+  if (sample_count > 1) {
+    stores_.resize(WorkerCount());
+    coverage_.resize(cells().count());
   }
   const TileGrid grid = TilesOf(lens, sample_count);
   std::vector<std::unique_ptr<Workspace>> spaces(WorkerCount());
@@ -108,8 +124,9 @@ Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
     }
     if (keeps_planes) {
       WriteNearness(tile, nearness_);
-      for (int i = 0; i < sample_count; ++i) WriteIds(tile, i, ids_[i]);
+      WriteIds(tile, ids_);
     }
+    if (sample_count > 1) Cover(tile, sampling, stores_[worker]);
     on_tile(*this, tile);
   });
 }

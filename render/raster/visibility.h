@@ -10,6 +10,7 @@
 #include "core/pose.h"
 #include "render/image/rect.h"
 #include "render/lens/lens.h"
+#include "render/raster/coverage.h"
 #include "render/raster/rasterizer.h"
 
 namespace roadlens::render {
@@ -29,11 +30,10 @@ class Visibility {
   using TileCallback =
       absl::FunctionRef<void(const Visibility& visibility, const Tile& tile)>;
 
-  // Rasterizes the first `sample_count` of kSampleOffsets: 1 or kMaxSamples.
   // Without `keeps_planes`, ids() and nearness() are empty and only `on_tile`
   // sees the result. The scenes and the lens must outlive it.
   Visibility(std::span<const Scene* const> scenes, const Lens& lens,
-             const Pose& pose, int sample_count, TileCallback on_tile,
+             const Pose& pose, Sampling sampling, TileCallback on_tile,
              bool keeps_planes = true);
   Visibility(const Visibility&) = delete;
 
@@ -41,11 +41,17 @@ class Visibility {
   const Pose& pose() const { return pose_; }
   bool is_pinhole() const { return lens_.sources().empty(); }
 
-  // Row padding holds valid ids too.
-  const Plane<int32_t>& ids(int sample = 0) const { return ids_[sample]; }
+  // At pixel centres. Row padding holds valid ids too.
+  const Plane<int32_t>& ids() const { return ids_; }
   // At pixel centres, one over the distance: along the axis if is_pinhole(),
   // else along the ray. 1 / kFarM where there is no surface.
   const Plane<float>& nearness() const { return nearness_; }
+  TileGrid cells() const {
+    return {lens_.width(), lens_.height(), kCellWidth, kCellHeight};
+  }
+  CellCoverage coverage(int cell) const {
+    return coverage_.empty() ? CellCoverage() : coverage_[cell];
+  }
   const SlotTable& slots() const { return slots_; }
   std::span<const Draw> draws() const { return draws_; }
   // One for each of the lens's faces.
@@ -68,6 +74,7 @@ class Visibility {
 
  private:
   void CollectFaces(std::span<const Scene* const> scenes, int sample_count);
+  void Cover(const Tile& tile, Sampling sampling, CoverageStore& store);
 
   const Lens& lens_;
   Pose pose_;
@@ -75,8 +82,10 @@ class Visibility {
   std::vector<Draw> draws_;  // Of every face.
   std::vector<RasterJob> jobs_;
   SlotTable slots_;
-  std::array<Plane<int32_t>, kMaxSamples> ids_;
+  Plane<int32_t> ids_;
   Plane<float> nearness_;
+  std::vector<CoverageStore> stores_;  // One for each worker.
+  std::vector<CellCoverage> coverage_;
 };
 
 // The view that rasterizes one face of a lens at `pose`.

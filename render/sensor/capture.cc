@@ -105,7 +105,7 @@ ShotInfo Frame::Render(const Camera& camera, const ShotBuffers& buffers) const {
       !buffers.flow_px.empty() || !buffers.flow_valid.empty();
   const Visibility visibility(
       environment.scenes, *camera.lens, camera.pose,
-      buffers.rgb.empty() ? 1 : SampleCount(camera.quality),
+      buffers.rgb.empty() ? Sampling::kCenters : SamplingFor(camera.quality),
       [&](const Visibility& seen, const Tile& tile) {
         WriteLabels(seen, tile, labels);
         if (!buffers.normals.empty())

@@ -76,16 +76,6 @@ void SmoothRows(const HalfGeometry& geometry, const Plane<float>& half,
   }
 }
 
-void EnlargeRows(const HalfGeometry& geometry, const Plane<float>& half,
-                 int begin, int end, Plane<float>& full) {
-  for (int y = begin; y < end; ++y) {
-    for (int x = 0; x < geometry.width(); x += kLanes) {
-      const auto [even, odd] = Enlarge<1>(geometry, {&half}, x, y)[0];
-      hn::StoreInterleaved2(even, odd, kF, &full.At(2 * x, y));
-    }
-  }
-}
-
 }  // namespace roadlens::render::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -94,7 +84,6 @@ namespace roadlens::render {
 
 HWY_EXPORT(HalveRow);
 HWY_EXPORT(SmoothRows);
-HWY_EXPORT(EnlargeRows);
 
 HalfGeometry::HalfGeometry(const Visibility& visibility)
     : visibility_(visibility),
@@ -123,18 +112,12 @@ Plane<float> HalfGeometry::MakePlane() const {
   return plane;
 }
 
-Plane<float> SmoothToFullSize(const HalfGeometry& geometry,
-                              const Plane<float>& half) {
+Plane<float> Smooth(const HalfGeometry& geometry, const Plane<float>& half) {
   Plane<float> smooth = geometry.MakePlane();
   ParallelRuns(geometry.height(), kHalfRowsPerRun, [&](int begin, int end) {
     HWY_DYNAMIC_DISPATCH(SmoothRows)(geometry, half, begin, end, smooth);
   });
-  Plane<float> full(geometry.visibility().lens().width(),
-                    geometry.visibility().lens().height());
-  ParallelRuns(full.height(), 2 * kHalfRowsPerRun, [&](int begin, int end) {
-    HWY_DYNAMIC_DISPATCH(EnlargeRows)(geometry, smooth, begin, end, full);
-  });
-  return full;
+  return smooth;
 }
 
 }  // namespace roadlens::render

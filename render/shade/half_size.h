@@ -39,10 +39,9 @@ class HalfGeometry {
   Plane<float> x_m_, y_m_, z_m_, nearness_;
 };
 
-// Averages `half` over four rows and a few columns, and enlarges it to the full
-// image, both without mixing across steps in depth.
-Plane<float> SmoothToFullSize(const HalfGeometry& geometry,
-                              const Plane<float>& half);
+// Averages `half` over four rows and a few columns, without mixing across steps
+// in depth.
+Plane<float> Smooth(const HalfGeometry& geometry, const Plane<float>& half);
 
 }  // namespace roadlens::render
 

@@ -39,25 +39,20 @@ class MaterialReader {
   explicit MaterialReader(Quality quality)
       : is_fast_(quality == Quality::kFast) {}
 
-  HWY_INLINE void Read(std::span<Samples> batch) {
-    size_t count = 0;
-    for (Samples& samples : batch) {
-      ForEachKey(samples.material, samples.is_surface,
-                 [&](int key, M lanes) HWY_ATTR {
-                   Use& use = uses_[count];
-                   use = {lanes, &samples, samples.materials[key], 0,
-                          count == 0 || uses_[count - 1].samples != &samples};
-                   ++count;
-                   if (IsTextured(*use.material)) AskForTexels(use);
-                 });
+  HWY_INLINE void Ask(std::span<MaterialUse> uses) {
+    for (MaterialUse& use : uses) {
+      if (IsTextured(*use.material)) AskForTexels(use);
     }
+  }
+
+  HWY_INLINE void Apply(std::span<const MaterialUse> uses) {
     texels_.Run();
-    for (const Use& use : std::span(uses_.data(), count)) {
+    for (const MaterialUse& use : uses) {
       // The first material fills every lane, so that none is left undefined.
       if (use.is_first) {
         Apply(
             use, [](auto& to, auto value) HWY_ATTR { to = value; },
-            use.is_first && All(use.lanes));
+            All(use.lanes));
       } else {
         Apply(
             use,
@@ -66,20 +61,10 @@ class MaterialReader {
             false);
       }
     }
-    for (Samples& samples : batch) samples.normal = Normalize(samples.normal);
   }
 
  private:
-  // One material on some lanes of one vector.
-  struct Use {
-    M lanes;
-    Samples* samples;
-    const Material* material;
-    int taps_log2;
-    bool is_first;
-  };
-
-  HWY_INLINE void AskForTexels(Use& use) {
+  HWY_INLINE void AskForTexels(MaterialUse& use) {
     const Material& material = *use.material;
     const F2 uv = use.samples->uv;
     const Footprint footprint(use.samples->uv_per_x, use.samples->uv_per_y);
@@ -92,17 +77,22 @@ class MaterialReader {
     if (material.relief != nullptr && !is_fast_)
       texels_.Add(*material.relief, uv, LevelFor(*material.relief, detail));
     if (material.albedo == nullptr) return;
-    if (!is_fast_)
+    // One tap does where a pixel is no longer than a texel.
+    const float texel = -static_cast<float>(material.albedo->size_log2());
+    if (!is_fast_ && Any(hn::And(use.lanes, footprint.length > texel))) {
       use.taps_log2 =
-          Any(hn::And(use.lanes, footprint.length - footprint.width > 2.5F))
+          Any(hn::And(
+              use.lanes,
+              footprint.length - Max(footprint.width, texel - 1) > 2.5F))
               ? 2
               : 1;
+    }
     AddTaps(*material.albedo, uv, footprint, use.taps_log2, texels_);
   }
 
   // `define` sets what only materials give, and `change` what triangles gave.
   template <typename Define>
-  HWY_INLINE void Apply(const Use& use, Define define, bool is_alone) {
+  HWY_INLINE void Apply(const MaterialUse& use, Define define, bool is_alone) {
     const Material& material = *use.material;
     Samples& samples = *use.samples;
     const auto change = [&](F3& to, F3 value) HWY_ATTR {
@@ -152,16 +142,11 @@ class MaterialReader {
     define(samples.metallic, metallic * (1.0F - glass));
     // A window's inner pane reflects too, as a coat does.
     define(samples.clear_coat, Max(glass, material.clear_coat));
-    define(samples.translucency, Splat(material.translucency));
     define(samples.wetting, Splat(static_cast<float>(material.wetting)));
-    define(samples.casts_shadow, Splat(material.casts_shadow ? 1 : 0));
   }
 
-  static constexpr int kMaxUses = kBatchVectors * kLanes;
-
   bool is_fast_;
-  std::array<Use, kMaxUses> uses_;
-  TexelQueue<6 * kMaxUses> texels_;
+  TexelQueue<6 * kBatchSamples> texels_;
 };
 
 // Darkens what soaks up water, and films and floods paving.

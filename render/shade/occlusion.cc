@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 
 #include "core/parallel.h"
 
@@ -22,14 +23,19 @@ constexpr int kSteps = 5;
 
 // Taps are the same for a whole row, so they are plain loads. Four rows in turn
 // take other directions and distances, and the blur averages them.
+struct Side {
+  int count = 0;                      // Of the taps that are inside the image.
+  std::array<int, kSteps> offsets{};  // In values.
+};
 struct Slice {
   Vec2f direction;
-  std::array<glm::ivec2, kSteps> taps;
+  std::array<Side, 2> sides;  // Along the direction, and against it.
 };
 
-std::array<Slice, kSlices> RowSlices(int y, double focal_px) {
-  const float farthest_px = std::clamp(static_cast<float>(focal_px) / 8, 16.0F,
-                                       float{HalfGeometry::kMargin});
+std::array<Slice, kSlices> RowSlices(const HalfGeometry& geometry, int y) {
+  const float farthest_px = std::clamp(
+      static_cast<float>(geometry.visibility().lens().focal_px()) / 8, 16.0F,
+      float{HalfGeometry::kMargin});
   std::array<Slice, kSlices> slices;
   for (int i = 0; i < kSlices; ++i) {
     const float angle_rad =
@@ -40,8 +46,12 @@ std::array<Slice, kSlices> RowSlices(int y, double focal_px) {
     for (int step = 0; step < kSteps; ++step) {
       const float distance_px = std::pow(
           farthest_px, (static_cast<float>(step) + 0.25F + stagger) / kSteps);
-      slices[i].taps[step] =
-          glm::floor(slices[i].direction * distance_px + 0.5F);
+      glm::ivec2 tap = glm::floor(slices[i].direction * distance_px + 0.5F);
+      for (Side& side : slices[i].sides) {
+        if (y + tap.y >= 0 && y + tap.y < geometry.height())
+          side.offsets[side.count++] = tap.y * geometry.stride() + tap.x;
+        tap = -tap;
+      }
     }
   }
   return slices;
@@ -89,39 +99,65 @@ HWY_INLINE F Occlude(const HalfGeometry& geometry,
   const F3 normal = Normalize(Cross(down, right));
   const F normal_view = Max(Dot(normal, view), 0.01F);
   const F radius_m = 1.6F + 0.03F * range_m;
-  const F per_squared_m2 = 1.0F / (radius_m * radius_m);
+  const F reach_m2 = radius_m * radius_m;
 
-  F lit = Splat(0);
+  const float* xs = geometry.x_m(y) + x;
+  const float* ys = geometry.y_m(y) + x;
+  const float* zs = geometry.z_m(y) + x;
+  const auto to_tap = [&](ptrdiff_t offset) HWY_ATTR {
+    return F3{Load(xs + offset), Load(ys + offset), Load(zs + offset)} -
+           point_m;
+  };
+  // Most sides have no tap that would count, which takes little to see.
+  unsigned occluded_sides = 0;
+  for (int i = 0; i < 2 * kSlices; ++i) {
+    const Side& side = slices[i / 2].sides[i % 2];
+    F most = Splat(0);
+    for (int step = 0; step < side.count; ++step) {
+      const F3 to_m = to_tap(side.offsets[step]);
+      const F squared_m2 = Dot(to_m, to_m);
+      const F height_m = Dot(to_m, normal);
+      most = hn::Max(most,
+                     hn::Min(height_m * hn::Abs(height_m) * 256.0F - squared_m2,
+                             reach_m2 - squared_m2));
+    }
+    occluded_sides |= unsigned{Any(most > 0)} << i;
+  }
+  if (occluded_sides == 0) return Splat(1);
+
+  F lost = Splat(0);
   F open = Splat(1e-6F);
+  const F per_squared_m2 = 1.5F / reach_m2;
   for (const Slice& slice : slices) {
     const F3 along = right * slice.direction.x + down * slice.direction.y;
     const F normal_side =
         Dot(normal, Normalize(along - view * Dot(along, view)));
     const F level_cosine = normal_side * InverseSqrt(normal_side * normal_side +
                                                      normal_view * normal_view);
-    for (const int side : {1, -1}) {
-      const F unoccluded = level_cosine * static_cast<float>(-side);
+    for (int i = 0; i < 2; ++i, occluded_sides >>= 1) {
+      const F unoccluded = i == 0 ? -level_cosine : level_cosine;
+      const F toward = i == 0 ? normal_side : -normal_side;
+      const F whole = ArcLight(unoccluded, normal_view, toward);
+      open = open + whole;
+      if (occluded_sides % 2 == 0) continue;
       F horizon = unoccluded;
-      for (const glm::ivec2& tap : slice.taps) {
-        const int row = y + side * tap.y;
-        if (row < 0 || row > last_row) break;
-        const F3 to_m = LoadPoint(geometry, x + side * tap.x, row) - point_m;
+      for (const int offset :
+           std::span(slice.sides[i].offsets.data(), slice.sides[i].count)) {
+        const F3 to_m = to_tap(offset);
         const F squared_m2 = Dot(to_m, to_m) + 1e-8F;
         const F inverse_m = InverseSqrt(squared_m2);
         // Whole-pixel taps stray from the slice, so only what stands above the
         // surface may count.
-        const F weight = Saturate(1.5F - 1.5F * squared_m2 * per_squared_m2) *
+        const F weight = Saturate(1.5F - squared_m2 * per_squared_m2) *
                          Saturate(Dot(to_m, normal) * inverse_m * 8.0F - 0.5F);
         horizon = hn::Max(
             horizon, Lerp(unoccluded, Dot(to_m, view) * inverse_m, weight));
       }
-      const F toward = normal_side * static_cast<float>(side);
-      lit = lit + ArcLight(horizon, normal_view, toward);
-      open = open + ArcLight(unoccluded, normal_view, toward);
+      lost = lost + whole - ArcLight(horizon, normal_view, toward);
     }
   }
   // Squared, as occluders usually go on beyond what the screen shows of them.
-  const F share = Saturate(lit / open);
+  const F share = Saturate(1.0F - lost / open);
   return Lerp(Splat(1), share * share, 0.92F * strength);
 }
 
@@ -130,7 +166,7 @@ HWY_INLINE F Occlude(const HalfGeometry& geometry,
 void OccludeRows(const HalfGeometry& geometry, int begin, int end,
                  Plane<float>& shares) {
   for (int y = begin; y < end; ++y) {
-    const auto slices = RowSlices(y, geometry.visibility().lens().focal_px());
+    const auto slices = RowSlices(geometry, y);
     for (int x = 0; x < geometry.width(); x += kLanes)
       Store(Occlude(geometry, slices, x, y), &shares.At(x, y));
   }
@@ -149,7 +185,7 @@ Plane<float> SkyShare(const HalfGeometry& geometry) {
   ParallelRuns(geometry.height(), kHalfRowsPerRun, [&](int begin, int end) {
     HWY_DYNAMIC_DISPATCH(OccludeRows)(geometry, begin, end, shares);
   });
-  return SmoothToFullSize(geometry, shares);
+  return Smooth(geometry, shares);
 }
 
 }  // namespace roadlens::render

@@ -6,8 +6,8 @@
 
 namespace roadlens::render {
 
-// The share of the sky's light that reaches each pixel past the surfaces near
-// it: ground-truth ambient occlusion (Jimenez et al., 2016).
+// At half size, the share of the sky's light that reaches each pixel past the
+// surfaces near it: ground-truth ambient occlusion (Jimenez et al., 2016).
 Plane<float> SkyShare(const HalfGeometry& geometry);
 
 }  // namespace roadlens::render

@@ -39,20 +39,29 @@ struct Samples {
   F3 emission_nits;
   F2 uv, uv_per_x, uv_per_y;
   F3 along_u, along_v;
-  I material;  // A key for `materials`: the first lane that has it.
-  const Material* materials[kLanes];
+  F translucency;
+  F casts_shadow;  // 0 or 1.
 
   // From the material, which also changes the normal, colour and emission.
-  F roughness, metallic, clear_coat, translucency;
-  F wetting;       // Wetting's value.
-  F casts_shadow;  // 0 or 1.
-  F water;         // How much of a mirror wet paving is, 0 to 1.
+  F roughness, metallic, clear_coat;
+  F wetting;  // Wetting's value.
+  F water;    // How much of a mirror wet paving is, 0 to 1.
 
   // Results. Above fast quality, `nits` leaves out the reflection in water,
   // which counts `mirror` times.
   F3 nits;
   F mirror;
 };
+
+// One material on some lanes of one vector.
+struct MaterialUse {
+  M lanes;
+  Samples* samples;
+  const Material* material;
+  bool is_first;  // Of its vector's.
+  int taps_log2;
+};
+inline constexpr int kBatchSamples = kBatchVectors * kLanes;
 
 }  // namespace roadlens::render::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -1,7 +1,5 @@
 #include "render/shade/shade.h"
 
-#include <utility>
-
 #include "core/sweep.h"
 #include "render/shade/occlusion.h"
 #include "render/shade/reflections.h"
@@ -15,32 +13,27 @@ ShadedImage Shade(const Visibility& visibility, const Environment& environment,
                   Quality quality) {
   const int width = visibility.lens().width();
   const int height = visibility.lens().height();
-  const TileGrid grid{width, height, kShadeTileWidth, kShadeTileHeight};
   ShadeInputs in{visibility, environment, quality, HasLitLamps(environment),
                  FindUndersides(visibility)};
   ShadedImage image{{width, height}, {width, height}};
   Mirrors mirrors;
-  const auto shade_centers = [&] {
-    ParallelSweep(grid.count(), [&](int tile, int /*worker*/) {
-      ShadeCenters(in, grid.Tile(tile), image, mirrors);
+  const auto shade_cells = [&] {
+    ParallelSweep(visibility.cells().count(), [&](int cell, int /*worker*/) {
+      ShadeCell(in, cell, image, mirrors);
     });
   };
   if (quality == Quality::kFast) {
-    shade_centers();
+    shade_cells();
     return image;
   }
 
   const HalfGeometry geometry(visibility);
+  in.geometry = &geometry;
   in.sky_share = SkyShare(geometry);
   in.shaft_share = ShaftShare(geometry, environment);
   const bool is_wet = environment.wetness.film > 0;
   if (is_wet) mirrors = {{width, height}, {width, height}};
-  shade_centers();
-  const RgbPlanes centers =
-      std::exchange(image.luminance_nits, {width, height});
-  ParallelSweep(grid.count(), [&](int tile, int /*worker*/) {
-    ResolveSamples(in, grid.Tile(tile), centers, image.luminance_nits);
-  });
+  shade_cells();
   if (is_wet)
     AddReflections(geometry, environment, mirrors, image.luminance_nits);
   return image;

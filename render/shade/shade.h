@@ -8,9 +8,11 @@
 
 namespace roadlens::render {
 
-// The sample positions that Shade reads at `quality`.
-constexpr int SampleCount(Quality quality) {
-  return quality == Quality::kFast ? 1 : kMaxSamples;
+// What Shade needs of the visibility at `quality`.
+constexpr Sampling SamplingFor(Quality quality) {
+  return quality == Quality::kFast       ? Sampling::kCenters
+         : quality == Quality::kStandard ? Sampling::kEdges
+                                         : Sampling::kAll;
 }
 
 // The light that reaches the lens. Row padding is finite.

@@ -6,6 +6,8 @@
 #define ROADLENS_RENDER_SHADE_SHADER_INL_H_
 #endif
 
+#include <algorithm>
+#include <array>
 #include <span>
 #include <utility>
 
@@ -39,12 +41,15 @@ class Shader {
         clouds_(environment, eye_m_, visibility.lens().focal_px()),
         shadows_(environment.shadows, eye_m_, visibility.lens().focal_px()) {}
 
+  float pixel_rad() const { return pixel_rad_; }
+
   void Shade(std::span<Samples> batch) {
-    ReadSurfaces(batch);
-    ReadMaterials(batch);
-    if (!lights_.undersides.empty()) DarkenUnderVehicles(batch);
+    const std::span<MaterialUse> uses = ReadSurfaces(batch);
+    AskForTexels(uses);
     std::array<F, kBatchVectors> sun_shares;
     FindSunShares(batch, sun_shares.data());
+    ApplyMaterials(uses, batch);
+    if (!lights_.undersides.empty()) DarkenUnderVehicles(batch);
     ShadeByClouds(batch, sun_shares.data());
     LightSurfaces(batch, sun_shares.data());
     AddSky(batch);
@@ -52,13 +57,22 @@ class Shader {
   }
 
  private:
-  HWY_NOINLINE HWY_FLATTEN void ReadSurfaces(std::span<Samples> batch) {
-    for (Samples& samples : batch) surfaces_.Read(samples);
+  HWY_NOINLINE HWY_FLATTEN std::span<MaterialUse> ReadSurfaces(
+      std::span<Samples> batch) {
+    return surfaces_.Read(batch);
   }
 
-  HWY_NOINLINE HWY_FLATTEN void ReadMaterials(std::span<Samples> batch) {
-    materials_.Read(batch);
-    for (Samples& samples : batch) water_.Apply(samples);
+  HWY_NOINLINE HWY_FLATTEN void AskForTexels(std::span<MaterialUse> uses) {
+    materials_.Ask(uses);
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void ApplyMaterials(
+      std::span<const MaterialUse> uses, std::span<Samples> batch) {
+    materials_.Apply(uses);
+    for (Samples& samples : batch) {
+      samples.normal = Normalize(samples.normal);
+      water_.Apply(samples);
+    }
   }
 
   HWY_NOINLINE HWY_FLATTEN void DarkenUnderVehicles(
@@ -87,58 +101,73 @@ class Shader {
     }
   }
 
-  HWY_INLINE F SmoothSunShare(const Samples& samples, F3 lift, F level,
-                              M facing) {
+  // What a shadow probe counts for in a vector's share of the sun.
+  struct Blend {
+    F weight;
+    F* share;
+  };
+
+  template <typename Ask>
+  HWY_INLINE void AskSmoothly(const Samples& samples, F level, M facing,
+                              Ask ask) const {
+    const F3 point_m = samples.ray * samples.range_m;
+    const F finer = hn::Floor(level);
     // At a grazing angle a pixel is many texels long, and one read would break
     // a pole's shadow into dashes. Two are a quarter of it to either side.
     const F incidence = -Dot(samples.ray, samples.face_normal);
     const F spread =
         hn::IfThenElseZero(facing, Saturate(2.0F - 10.0F * incidence) *
                                        (1.0F - samples.casts_shadow));
-    const F3 aside_m =
-        (samples.ray + samples.face_normal * incidence) *
-        (0.25F * pixel_rad_ * spread * samples.range_m / Max(incidence, 0.02F));
-    const F3 point_m = samples.ray * samples.range_m;
-    const F finer = hn::Floor(level);
-    F share = Splat(0);
-    const auto blend_in = [&](F3 at_m, F at_level, F weight) HWY_ATTR {
-      const M lanes = hn::And(facing, weight > 0);
-      if (!Any(lanes)) return;
-      share = Lerp(share,
-                   shadows_.Read<ShadowFilter::kSmooth>(
-                       at_m, lift, RoundToInt(at_level), lanes),
-                   weight);
-    };
-    blend_in(point_m - aside_m, finer, Splat(1));
-    blend_in(point_m + aside_m, finer,
-             hn::IfThenElseZero(spread > 0, Splat(0.5F)));
+    if (Any(spread > 0)) {
+      const F3 aside_m = (samples.ray + samples.face_normal * incidence) *
+                         (0.25F * pixel_rad_ * spread * samples.range_m /
+                          Max(incidence, 0.02F));
+      ask(point_m - aside_m, finer, Splat(1));
+      ask(point_m + aside_m, finer,
+          hn::IfThenElseZero(spread > 0, Splat(0.5F)));
+    } else {
+      ask(point_m, finer, Splat(1));
+    }
     // Levels cross-fade, so that no line follows the camera.
-    blend_in(point_m, finer + 1.0F, Saturate((level - finer - 0.8F) * 5.0F));
-    return share;
+    const F fade = Saturate((level - finer - 0.8F) * 5.0F);
+    if (Any(hn::And(facing, fade > 0))) ask(point_m, finer + 1.0F, fade);
   }
 
   HWY_NOINLINE HWY_FLATTEN void FindSunShares(std::span<const Samples> batch,
                                               F* shares) {
+    static_assert(3 * kBatchVectors <= ShadowReader::kMaxProbes);
+    std::fill_n(shares, kBatchVectors, Splat(0));
+    if (environment_.sun.lux == Vec3f(0)) return;
     const F3 sun = Splat(Vec3f(environment_.sun.direction));
+    std::array<Blend, ShadowReader::kMaxProbes> blends;
+    Blend* end = blends.data();
     for (const Samples& samples : batch) {
-      F& share = *shares++ = Splat(0);
-      if (environment_.sun.lux == Vec3f(0) || !Any(samples.is_surface))
-        continue;
+      F* const share = shares++;
       const M leaf = samples.translucency > 0;
       const M facing = hn::And(samples.is_surface,
                                hn::Or(leaf, Dot(samples.normal, sun) > 0));
       if (!Any(facing)) continue;
-      const F3 point_m = samples.ray * samples.range_m;
       // Far enough for the filter's corner to clear the surface at any slope.
       const F3 lift = Select(leaf, sun * 1.5F, samples.face_normal) *
                       (2.2F * samples.casts_shadow);
+      const auto ask = [&](F3 at_m, F level, F weight) HWY_ATTR {
+        *end = {hn::IfThenElseZero(facing, weight), share};
+        shadows_.Ask(at_m, lift, RoundToInt(level), end++->weight > 0);
+      };
       const F level = shadows_.LevelAt(samples.range_m);
-      share = quality_ == Quality::kFast
-                  ? shadows_.Read<ShadowFilter::kBilinear>(
-                        point_m, lift, RoundToInt(hn::Floor(level)), facing)
-                  : SmoothSunShare(samples, lift, level, facing);
-      share = hn::IfThenElseZero(facing, share);
+      if (quality_ == Quality::kFast) {
+        ask(samples.ray * samples.range_m, hn::Floor(level), Splat(1));
+      } else {
+        AskSmoothly(samples, level, facing, ask);
+      }
     }
+    if (quality_ == Quality::kFast) {
+      shadows_.Run<ShadowFilter::kBilinear>();
+    } else {
+      shadows_.Run<ShadowFilter::kSmooth>();
+    }
+    for (const auto& [weight, share] : std::span(blends.data(), end))
+      *share = Lerp(*share, shadows_.Next(), weight);
   }
 
   HWY_NOINLINE HWY_FLATTEN void ShadeByClouds(std::span<const Samples> batch,

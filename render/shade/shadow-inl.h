@@ -6,9 +6,12 @@
 #define ROADLENS_RENDER_SHADE_SHADOW_INL_H_
 #endif
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <span>
 
 #include "render/image/lanes-inl.h"
 #include "render/image/simd-inl.h"
@@ -20,9 +23,12 @@ namespace roadlens::render::HWY_NAMESPACE {
 
 enum class ShadowFilter { kNearest, kBilinear, kSmooth };
 
-// One thread's reader for one camera.
+// One thread's reader for one camera. It takes many points at once, and goes
+// over them in short loops, so that what one waits for hides behind the others.
 class ShadowReader {
  public:
+  static constexpr int kMaxProbes = 24;
+
   ShadowReader(const Shadows& shadows, const Vec3& eye_m, double focal_px)
       : shadows_(shadows),
         to_light_(shadows.to_light()),
@@ -37,118 +43,186 @@ class ShadowReader {
                  kShadowLevels - 1);
   }
 
-  // The sun's visibility, 0 to 1, at points given from the eye and moved by
+  // Asks for the sun's visibility at points given from the eye and moved by
   // `lift` texels, which keeps a surface from shading itself.
-  template <ShadowFilter kFilter>
-  HWY_INLINE F Read(F3 point_m, F3 lift, I level, M active) {
+  HWY_INLINE void Ask(F3 point_m, F3 lift, I level, M active) {
+    Probe& probe = probes_[probe_count_++];
     const F texel_m =
         AsFloat(hn::ShiftLeft<23>(level + SplatInt(127))) * kFinestShadowTexelM;
     const F3 light_m = to_light_ * (point_m + lift * texel_m) + Splat(eye_m_);
-    const F nearness_m = light_m.z + 0.5F * texel_m;
+    probe.nearness_m = light_m.z + 0.5F * texel_m;
     const F pages_per_m = AsFloat(hn::ShiftLeft<23>(SplatInt(127) - level)) *
                           (1 / (kShadowPageStep * kFinestShadowTexelM));
     const F page_x = hn::Floor(light_m.x * pages_per_m);
     const F page_y = hn::Floor(light_m.y * pages_per_m);
     const auto within = [&](F along_m, F page) HWY_ATTR {
-      // The clamp also keeps the lanes of other pages, or of none, in bounds.
-      return Saturate(along_m * pages_per_m - page) * float{kShadowPageStep} +
+      // The clamp also keeps the lanes of other pages, or of none, in bounds,
+      // even if they are not finite.
+      const F part = along_m * pages_per_m - page;
+      return hn::IfThenElseZero(part > 0, Min(part, 1)) *
+                 float{kShadowPageStep} +
              (kShadowPageBorder - 0.5F);
     };
     const F x = within(light_m.x, page_x);
     const F y = within(light_m.y, page_y);
 
-    const auto block_of = [](F texel) HWY_ATTR {
+    const I column = RoundToInt(x);
+    const I row = RoundToInt(y);
+    const auto block_of = [](I texel) HWY_ATTR {
       return hn::ShiftRight<std::countr_zero(unsigned{kShadowBlockTexels})>(
-                 RoundToInt(texel)) &
+                 texel) &
              SplatInt(kShadowPageBlocks - 1);
     };
-    const I block = hn::ShiftLeft<1>(block_of(y) * SplatInt(kShadowPageBlocks) +
-                                     block_of(x));
-
+    Store(hn::ShiftLeft<1>(block_of(row) * SplatInt(kShadowPageBlocks) +
+                           block_of(column)),
+          probe.block.data());
+    probe.x = x;
+    probe.y = y;
+    probe.page_x = page_x;
+    probe.page_y = page_y;
     // A camera sees far fewer than 2^14 pages across, so these keys are unique.
     const I wrap = SplatInt((1 << 14) - 1);
-    const I keys = hn::ShiftLeft<18>(RoundToInt(page_x)) |
-                   hn::ShiftLeft<4>(RoundToInt(page_y) & wrap) | level;
-    F visibility = Splat(1);
-    ForEachKey(keys, active, [&](int32_t key, M lanes) HWY_ATTR {
-      Known& known = known_[static_cast<uint32_t>(key) * 0x9e3779b1U >> 27];
-      if (HWY_UNLIKELY(known.key != key)) {
-        const size_t lane = std::countr_zero(Bits(lanes));
-        known = {key,
-                 shadows_.Page(
-                     {key & 15, static_cast<int>(hn::ExtractLane(page_x, lane)),
-                      static_cast<int>(hn::ExtractLane(page_y, lane))})};
-      }
-      if (known.page == nullptr) return;
-      const Pair range_m = GatherPairs(known.page->ranges_m.Row(0), block);
-      const M under_some =
-          hn::AndNot(AsFloat(range_m.second) < nearness_m, lanes);
-      const bool is_unsure =
-          Any(hn::And(under_some, AsFloat(range_m.first) < nearness_m));
-      visibility = Select(
-          under_some,
-          is_unsure
-              ? Filter<kFilter>(known.page->nearness_m.Row(0), x, y, nearness_m)
-              : Splat(0),
-          visibility);
-    });
-    return visibility;
+    probe.keys = hn::ShiftLeft<18>(RoundToInt(page_x)) |
+                 hn::ShiftLeft<4>(RoundToInt(page_y) & wrap) | level;
+    probe.active = active;
+    probe.visibility = Splat(1);
   }
 
+  // Answers all that was asked, for Next to give in order, and starts afresh.
+  template <ShadowFilter kFilter>
+  HWY_INLINE void Run() {
+    Part* end = parts_.data();
+    for (Probe& probe : std::span(probes_.data(), probe_count_)) {
+      ForEachKey(probe.keys, probe.active, [&](int32_t key, M lanes) HWY_ATTR {
+        const Known& page = Find(key, probe, lanes);
+        *end = {lanes, &probe, page.texels, page.ranges_m};
+        end += page.texels != nullptr;
+      });
+    }
+    Part* unsure = parts_.data();
+    for (const Part part : std::span(parts_.data(), end)) {
+      Probe& probe = *part.probe;
+      const Pair range_m = LoadPairs(
+          reinterpret_cast<const int32_t*>(part.ranges_m), probe.block);
+      const M under_some =
+          hn::AndNot(AsFloat(range_m.second) < probe.nearness_m, part.lanes);
+      probe.visibility = hn::IfThenZeroElse(under_some, probe.visibility);
+      *unsure = part;
+      unsure->lanes = under_some;
+      unsure +=
+          Any(hn::And(under_some, AsFloat(range_m.first) < probe.nearness_m));
+    }
+    for (const Part& part : std::span(parts_.data(), unsure)) {
+      Probe& probe = *part.probe;
+      Store(FirstTexel<kFilter>(probe.x, probe.y), probe.texel.data());
+      for (const int lane : {0, kLanes / 2, kLanes - 1}) {
+        for (ptrdiff_t row = 0; row < Side(kFilter); ++row)
+          hwy::Prefetch(part.texels + probe.texel[lane] +
+                        row * kShadowPageTexels);
+      }
+    }
+    for (const Part& part : std::span(parts_.data(), unsure)) {
+      Probe& probe = *part.probe;
+      probe.visibility = Select(part.lanes, Filter<kFilter>(part.texels, probe),
+                                probe.visibility);
+    }
+    probe_count_ = next_ = 0;
+  }
+
+  // From 0 to 1.
+  HWY_INLINE F Next() { return probes_[next_++].visibility; }
+
  private:
+  struct Probe {
+    F x, y;  // In its page, where texel centres are whole.
+    F nearness_m;
+    F page_x, page_y;
+    I keys;
+    M active;
+    F visibility;
+    std::array<int32_t, kLanes> block, texel;
+  };
+  // Some lanes of a probe, which lie on one page.
+  struct Part {
+    M lanes;
+    Probe* probe;
+    const float* texels;
+    const float* ranges_m;
+  };
   struct Known {
-    int32_t key = 15;  // No level's.
-    const ShadowPage* page = nullptr;
+    int32_t key = 15;               // No level's.
+    const float* texels = nullptr;  // Null if nothing casts a shadow there.
+    const float* ranges_m = nullptr;
   };
 
-  // Percentage-closer filtering about (x, y), where texel centres are whole.
+  HWY_INLINE const Known& Find(int32_t key, const Probe& probe, M lanes) {
+    Known& known = known_[static_cast<uint32_t>(key) * 0x9e3779b1U >> 26];
+    if (HWY_LIKELY(known.key == key)) return known;
+    const size_t lane = std::countr_zero(Bits(lanes));
+    const ShadowPage* page = shadows_.Page(
+        {key & 15, static_cast<int>(hn::ExtractLane(probe.page_x, lane)),
+         static_cast<int>(hn::ExtractLane(probe.page_y, lane))});
+    known = {key};
+    if (page != nullptr)
+      known = {key, page->nearness_m.Row(0), page->ranges_m.Row(0)};
+    return known;
+  }
+
+  // How many texels a filter reads each way.
+  static constexpr int Side(ShadowFilter filter) {
+    return static_cast<int>(filter) + 1;
+  }
+
   template <ShadowFilter kFilter>
-  static HWY_INLINE F Filter(const float* page, F x, F y, F nearness_m) {
-    const auto lit = [&](I caster, F weight) HWY_ATTR {
-      return hn::IfThenElseZero(AsFloat(caster) < nearness_m, weight);
+  static HWY_INLINE F Corner(F at) {
+    return kFilter == ShadowFilter::kBilinear ? hn::Floor(at)
+           : kFilter == ShadowFilter::kSmooth ? hn::Round(at) - 1.0F
+                                              : hn::Round(at);
+  }
+  template <ShadowFilter kFilter>
+  static HWY_INLINE I FirstTexel(F x, F y) {
+    return RoundToInt(Corner<kFilter>(y) * float{kShadowPageTexels} +
+                      Corner<kFilter>(x));
+  }
+
+  // Percentage-closer filtering.
+  template <ShadowFilter kFilter>
+  static HWY_INLINE F Filter(const float* page, const Probe& probe) {
+    const auto lit = [&](F caster, F weight) HWY_ATTR {
+      return hn::IfThenElseZero(caster < probe.nearness_m, weight);
     };
-    const auto index = [](F column, F row) HWY_ATTR {
-      return RoundToInt(row * float{kShadowPageTexels} + column) &
-             SplatInt(kShadowPageTexels * kShadowPageTexels - 1);
+    if constexpr (kFilter == ShadowFilter::kNearest)
+      return lit(Gather(page, Load(probe.texel.data())), Splat(1));
+    // Linear, or a quadratic B-spline.
+    const auto weights = [](F at) HWY_ATTR {
+      const F past = at - Corner<kFilter>(at);
+      if constexpr (kFilter == ShadowFilter::kBilinear)
+        return F3{1.0F - past, past, Splat(0)};
+      return F3{0.5F * (1.5F - past) * (1.5F - past),
+                0.75F - (past - 1.0F) * (past - 1.0F),
+                0.5F * (past - 0.5F) * (past - 0.5F)};
     };
-    if constexpr (kFilter == ShadowFilter::kBilinear) {
-      const F left = hn::Floor(x);
-      const F top = hn::Floor(y);
-      const auto row = [&](const float* texels) HWY_ATTR {
-        const Pair casters = GatherPairs(texels, index(left, top));
-        return lit(casters.first, 1.0F - (x - left)) +
-               lit(casters.second, x - left);
-      };
-      return Lerp(row(page), row(page + kShadowPageTexels), y - top);
-    }
-    const F column = hn::Round(x);
-    const F row = hn::Round(y);
-    if constexpr (kFilter == ShadowFilter::kNearest) {
-      return lit(AsInt(Gather(page, index(column, row))), Splat(1));
-    }
-    // A quadratic B-spline over 3x3 texels.
-    const auto weights = [](F offset) HWY_ATTR {
-      return F3{0.5F * (0.5F - offset) * (0.5F - offset),
-                0.75F - offset * offset,
-                0.5F * (0.5F + offset) * (0.5F + offset)};
+    const F3 across = weights(probe.x);
+    const F3 down = weights(probe.y);
+    const auto sum_row = [&](ptrdiff_t row) HWY_ATTR {
+      const F3 casters =
+          LoadTriples(page + row * kShadowPageTexels, probe.texel);
+      const F two = lit(casters.x, across.x) + lit(casters.y, across.y);
+      return Side(kFilter) == 2 ? two : two + lit(casters.z, across.z);
     };
-    const F3 across = weights(x - column);
-    const I corner = index(column - 1.0F, row - 1.0F);
-    const auto sum_row = [&](int below) HWY_ATTR {
-      const float* texels =
-          page + static_cast<ptrdiff_t>(below) * kShadowPageTexels;
-      const Pair casters = GatherPairs(texels, corner);
-      return lit(casters.first, across.x) + lit(casters.second, across.y) +
-             lit(AsInt(Gather(texels + 2, corner)), across.z);
-    };
-    return Dot(F3{sum_row(0), sum_row(1), sum_row(2)}, weights(y - row));
+    const F two = sum_row(0) * down.x + sum_row(1) * down.y;
+    return Side(kFilter) == 2 ? two : two + sum_row(2) * down.z;
   }
 
   const Shadows& shadows_;
   Mat3f to_light_;
   Vec3f eye_m_;         // In light space.
   float texels_per_m_;  // Of range, at the finest level.
-  std::array<Known, 32> known_;
+  std::array<Known, 64> known_;
+  size_t probe_count_ = 0;
+  size_t next_ = 0;
+  std::array<Probe, kMaxProbes> probes_;
+  std::array<Part, kMaxProbes * kLanes> parts_;
 };
 
 }  // namespace roadlens::render::HWY_NAMESPACE

@@ -40,16 +40,17 @@ void MarchRows(const HalfGeometry& geometry, const Environment& environment,
       const F length_m = Max(Min(range_m, kFarthestM) - fog.start_m, 0);
       // Steps are spaced so that each adds the same light, near fog hiding far.
       const F depth = length_m * fog.extinction_per_m;
-      F lit = Splat(0);
       for (int step = 0; step < kSteps; ++step) {
         const F part = (start + static_cast<float>(step)) * (1.0F / kSteps);
         const F along_m =
             fog.start_m +
             length_m * part / (1.0F + 0.6F * depth * (1.0F - part));
-        lit = lit +
-              shadows.Read<ShadowFilter::kNearest>(
-                  ray * along_m, Splat(Vec3f(0)), SplatInt(kLevel), AllLanes());
+        shadows.Ask(ray * along_m, Splat(Vec3f(0)), SplatInt(kLevel),
+                    AllLanes());
       }
+      shadows.Run<ShadowFilter::kNearest>();
+      F lit = Splat(0);
+      for (int step = 0; step < kSteps; ++step) lit = lit + shadows.Next();
       Store(lit * (1.0F / kSteps), &shares.At(x, y));
     }
   }
@@ -75,7 +76,7 @@ Plane<float> ShaftShare(const HalfGeometry& geometry,
   ParallelRuns(geometry.height(), kHalfRowsPerRun, [&](int begin, int end) {
     HWY_DYNAMIC_DISPATCH(MarchRows)(geometry, environment, begin, end, shares);
   });
-  return SmoothToFullSize(geometry, shares);
+  return Smooth(geometry, shares);
 }
 
 }  // namespace roadlens::render

@@ -7,8 +7,9 @@
 
 namespace roadlens::render {
 
-// The share of the fog before each pixel that the sun reaches, marched through
-// the shadow maps. Empty if there is too little fog or sun for shafts to show.
+// At half size, the share of the fog before each pixel that the sun reaches,
+// marched through the shadow maps. Empty if there is too little fog or sun for
+// shafts to show.
 Plane<float> ShaftShare(const HalfGeometry& geometry,
                         const Environment& environment);
 

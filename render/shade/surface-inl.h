@@ -10,6 +10,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <span>
 
 #include "render/image/lanes-inl.h"
 #include "render/raster/visibility.h"
@@ -28,41 +29,49 @@ class SurfaceReader {
       : visibility_(visibility),
         environment_(environment),
         with_relief_(with_relief),
+        is_pinhole_(visibility.is_pinhole()),
         axes_(visibility.pose().rotation),
         pixel_rad_(static_cast<float>(1 / visibility.lens().focal_px())) {
-    ids_.fill(kSkyId);
+    known_.fill({kSkyId, 0});
   }
 
-  HWY_INLINE void Read(Samples& samples) {
-    samples.is_surface = Less(SplatInt(kOutsideLensId), samples.id);
-    if (!Any(samples.is_surface)) {
+  // First lists which triangles are where, and then interpolates them in loops
+  // with no branch to guess. Returns the materials that the batch uses.
+  HWY_INLINE std::span<MaterialUse> Read(std::span<Samples> batch) {
+    Part* first = firsts_.data();
+    Part* other = others_.data();
+    MaterialUse* use = uses_.data();
+    for (Samples& samples : batch) {
+      samples.is_surface = Less(SplatInt(kOutsideLensId), samples.id);
       samples.range_m = Splat(kFarM);
-      return;
+      MaterialUse* const first_use = use;
+      ForEachKey(samples.id, samples.is_surface,
+                 [&](int32_t id, M lanes) HWY_ATTR {
+                   const Triangle& triangle = Find(id);
+                   if (use == first_use) {
+                     *first++ = {samples.is_surface, &samples, &triangle};
+                     *use++ = {lanes, &samples, triangle.material, true};
+                     return;
+                   }
+                   *other++ = {lanes, &samples, &triangle};
+                   MaterialUse* same = first_use;
+                   while (same != use && same->material != triangle.material)
+                     ++same;
+                   if (same == use) {
+                     *use++ = {lanes, &samples, triangle.material, false};
+                   } else {
+                     same->lanes = hn::Or(same->lanes, lanes);
+                   }
+                 });
     }
-    const Steps steps = PixelSteps(samples.ray);
-    int material_count = 0;
-    ForEachKey(
-        samples.id, samples.is_surface, [&](int32_t id, M lanes) HWY_ATTR {
-          const Triangle& triangle = Find(id);
-          const bool is_first = material_count == 0;
-          int key = 0;
-          while (key < material_count &&
-                 samples.materials[key] != triangle.material)
-            ++key;
-          if (key == material_count)
-            samples.materials[material_count++] = triangle.material;
-          // The first triangle fills every lane, so that none is left
-          // undefined.
-          if (is_first) {
-            Interpolate(triangle, key, steps, samples,
-                        [](auto& to, auto value) HWY_ATTR { to = value; });
-          } else {
-            Interpolate(triangle, key, steps, samples,
-                        [lanes](auto& to, auto value)
+    // The first triangle fills every lane, so that none is left undefined.
+    for (const Part& part : std::span(firsts_.data(), first))
+      Interpolate(part, [](F& to, F value) HWY_ATTR { to = value; });
+    for (const Part& part : std::span(others_.data(), other)) {
+      Interpolate(part, [lanes = part.lanes](F& to, F value)
                             HWY_ATTR { to = Select(lanes, value, to); });
-          }
-        });
-    samples.range_m = Select(samples.is_surface, samples.range_m, Splat(kFarM));
+    }
+    return {uses_.data(), use};
   }
 
  private:
@@ -80,71 +89,81 @@ class SurfaceReader {
     Vec3f face_normal;
     Varying<Vec3f> normal, color;
     Varying<Vec2f> uv;
-    Vec3f along_u, along_v;
+    // From a change of the ray to those of the planes of u, v and nearness. For
+    // a pinhole, the change is along the image's x and y.
+    Mat3f growth;
     Vec3f emission_nits;
+    float translucency, casts_shadow;
+    bool has_relief;
+    Vec3f along_u, along_v;
   };
-  // How a ray changes from one pixel to the next.
-  struct Steps {
-    F3 right, down;
+  // One triangle on some lanes of one vector.
+  struct Part {
+    M lanes;
+    Samples* samples;
+    const Triangle* triangle;
   };
-
-  HWY_INLINE Steps PixelSteps(F3 ray) const {
-    if (visibility_.is_pinhole()) {
-      const F step = Dot(ray, axes_[0]) * pixel_rad_;
-      return {Splat(axes_[1]) * step, Splat(-axes_[2]) * step};
-    }
-    const F3 right = Normalize(Cross(Splat(axes_[2]), ray)) * pixel_rad_;
-    return {right, Cross(right, ray)};
-  }
 
   template <typename Set>
-  HWY_INLINE void Interpolate(const Triangle& triangle, int material,
-                              const Steps& steps, Samples& out, Set set) const {
-    const F range_m = 1.0F / Clamp(Dot(out.ray, triangle.plane),
+  HWY_INLINE void Interpolate(const Part& part, Set set) const {
+    const Triangle& triangle = *part.triangle;
+    Samples& out = *part.samples;
+    const F3 ray = out.ray;
+    const F range_m = 1.0F / Clamp(Dot(ray, triangle.plane),
                                    triangle.least_nearness, 1 / kNearM);
     // A sample may lie a little outside its triangle, but not far.
-    const F b = Clamp(Dot(out.ray, triangle.weight_b) * range_m, -0.25F, 1.25F);
-    const F c = Clamp(Dot(out.ray, triangle.weight_c) * range_m, -0.25F, 1.25F);
+    const F b = Clamp(Dot(ray, triangle.weight_b) * range_m, -0.25F, 1.25F);
+    const F c = Clamp(Dot(ray, triangle.weight_c) * range_m, -0.25F, 1.25F);
+    const auto set_each = [&](F3& to, F3 value) HWY_ATTR {
+      set(to.x, value.x);
+      set(to.y, value.y);
+      set(to.z, value.z);
+    };
     const auto mix = [&](const Varying<Vec3f>& value) HWY_ATTR {
       return Splat(value.at) + Splat(value.to_b) * b + Splat(value.to_c) * c;
     };
-    set(out.range_m, range_m);
-    set(out.material, SplatInt(material));
-    set(out.face_normal, Splat(triangle.face_normal));
-    set(out.normal, mix(triangle.normal));
-    set(out.color, mix(triangle.color));
-    set(out.emission_nits, Splat(triangle.emission_nits));
-    if (!IsTextured(*triangle.material)) return;
+    out.range_m = Select(part.lanes, range_m, out.range_m);
+    set_each(out.face_normal, Splat(triangle.face_normal));
+    set_each(out.normal, mix(triangle.normal));
+    set_each(out.color, mix(triangle.color));
+    set_each(out.emission_nits, Splat(triangle.emission_nits));
+    set(out.translucency, Splat(triangle.translucency));
+    set(out.casts_shadow, Splat(triangle.casts_shadow));
 
-    const auto set_uv = [&](F2& to, Vec2f at, F along_b, F along_c) HWY_ATTR {
-      set(to.u,
-          at.x + along_b * triangle.uv.to_b.x + along_c * triangle.uv.to_c.x);
-      set(to.v,
-          at.y + along_b * triangle.uv.to_b.y + along_c * triangle.uv.to_c.y);
+    const F2 moved{b * triangle.uv.to_b.x + c * triangle.uv.to_c.x,
+                   b * triangle.uv.to_b.y + c * triangle.uv.to_c.y};
+    set(out.uv.u, moved.u + triangle.uv.at.x);
+    set(out.uv.v, moved.v + triangle.uv.at.y);
+    // `growth` holds the change of the planes of u, v and nearness.
+    const auto set_slope = [&](F2& to, F3 growth, F scale) HWY_ATTR {
+      set(to.u, (growth.x - moved.u * growth.z) * scale);
+      set(to.v, (growth.y - moved.v * growth.z) * scale);
     };
-    const auto set_slope = [&](F2& to, F3 step) HWY_ATTR {
-      const F nearing = Dot(step, triangle.plane);
-      set_uv(to, Vec2f(0),
-             (Dot(step, triangle.weight_b) - b * nearing) * range_m,
-             (Dot(step, triangle.weight_c) - c * nearing) * range_m);
-    };
-    set_uv(out.uv, triangle.uv.at, b, c);
-    set_slope(out.uv_per_x, steps.right);
-    set_slope(out.uv_per_y, steps.down);
-    if (with_relief_ && triangle.material->relief != nullptr) {
-      set(out.along_u, Splat(triangle.along_u));
-      set(out.along_v, Splat(triangle.along_v));
+    if (is_pinhole_) {
+      const F scale = Dot(ray, axes_[0]) * pixel_rad_ * range_m;
+      set_slope(out.uv_per_x, Splat(triangle.growth[0]), scale);
+      set_slope(out.uv_per_y, Splat(triangle.growth[1]), scale);
+    } else {
+      const F3 right = Normalize(Cross(Splat(axes_[2]), ray));
+      set_slope(out.uv_per_x, triangle.growth * right, range_m * pixel_rad_);
+      set_slope(out.uv_per_y, triangle.growth * Cross(right, ray),
+                range_m * pixel_rad_);
+    }
+    if (triangle.has_relief) {
+      set_each(out.along_u, Splat(triangle.along_u));
+      set_each(out.along_v, Splat(triangle.along_v));
     }
   }
 
   HWY_INLINE const Triangle& Find(int32_t id) {
-    const uint32_t entry =
-        static_cast<uint32_t>(id) * 0x9e3779b1U >> (32 - kCacheBits);
-    auto* triangle = reinterpret_cast<Triangle*>(triangles_[entry].data());
-    if (ids_[entry] != id) {
-      ids_[entry] = id;
-      SetUp(visibility_.Lookup(id), *triangle);
-    }
+    Known& known = known_[static_cast<uint32_t>(id) * 0x9e3779b1U >> 23];
+    // A batch must not overwrite a triangle that it has listed.
+    const bool is_kept =
+        known.id == id && made_ - known.number <= kTriangles - kBatchSamples;
+    if (HWY_UNLIKELY(!is_kept)) known = {id, made_++};
+    auto* triangle = reinterpret_cast<Triangle*>(
+        triangles_[known.number % kTriangles].data());
+    if (HWY_UNLIKELY(!is_kept)) SetUp(visibility_.Lookup(id), *triangle);
     return *triangle;
   }
 
@@ -198,9 +217,21 @@ class SurfaceReader {
     triangle.emission_nits = material.emission_nits == Vec3f(0)
                                  ? Vec3f(0)
                                  : Emission(material, instance);
-    if (with_relief_ && material.relief != nullptr) {
-      const Vec2f to_b = triangle.uv.to_b;
-      const Vec2f to_c = triangle.uv.to_c;
+    triangle.translucency = material.translucency;
+    triangle.casts_shadow = material.casts_shadow ? 1 : 0;
+    const Vec2f to_b = triangle.uv.to_b;
+    const Vec2f to_c = triangle.uv.to_c;
+    const auto growth = [&](const Vec3f& step) {
+      return Vec3f(to_b * glm::dot(step, triangle.weight_b) +
+                       to_c * glm::dot(step, triangle.weight_c),
+                   glm::dot(step, triangle.plane));
+    };
+    triangle.growth =
+        is_pinhole_
+            ? Mat3f(growth(axes_[1]), growth(-axes_[2]), Vec3f(0))
+            : Mat3f(growth({1, 0, 0}), growth({0, 1, 0}), growth({0, 0, 1}));
+    triangle.has_relief = with_relief_ && material.relief != nullptr;
+    if (triangle.has_relief) {
       const float winding = to_b.x * to_c.y > to_b.y * to_c.x ? 1 : -1;
       const auto unit = [&](const Vec3f& v) {
         return v * (winding / std::sqrt(glm::dot(v, v) + 1e-30F));
@@ -248,18 +279,28 @@ class SurfaceReader {
                : nits * (knee_nits / high * (1 + std::log(high / knee_nits)));
   }
 
-  static constexpr int kCacheBits = 7;
+  static constexpr uint32_t kTriangles = 256;
+
+  struct Known {
+    int32_t id;
+    uint32_t number;  // How many triangles were set up before it.
+  };
 
   const Visibility& visibility_;
   const Environment& environment_;
   bool with_relief_;
+  bool is_pinhole_;
   Mat3f axes_;  // Forward, right, up.
   float pixel_rad_;
-  std::array<int32_t, 1 << kCacheBits> ids_;
+  std::array<Part, kBatchVectors> firsts_;
+  std::array<Part, kBatchSamples> others_;
+  std::array<MaterialUse, kBatchSamples> uses_;
+  uint32_t made_ = 0;
+  std::array<Known, 512> known_;  // By a hash of the id.
   // Raw bytes, as constructing this many triangles would cost more than a tile
   // of sky.
   alignas(Triangle) std::array<std::array<std::byte, sizeof(Triangle)>,
-                               1 << kCacheBits> triangles_;
+                               kTriangles> triangles_;
 };
 
 }  // namespace roadlens::render::HWY_NAMESPACE

@@ -6,6 +6,8 @@
 #define ROADLENS_RENDER_SHADE_TEXTURE_INL_H_
 #endif
 
+#include <hwy/cache_control.h>
+
 #include <array>
 #include <span>
 
@@ -69,8 +71,8 @@ HWY_INLINE F Address(F at, F size, Wrap wrap, bool nearest) {
   return nearest ? hn::Floor(at * size) / size + half : at;
 }
 
-// Bilinear fetches, made in bulk. Texels mostly come from far caches, and a
-// loop that does nothing but load them keeps many loads in flight.
+// Bilinear fetches, made in bulk. Texels mostly come from far caches, so
+// callers do other work between asking for them and running the queue.
 template <int kCapacity>
 class TexelQueue {
  public:
@@ -105,21 +107,24 @@ class TexelQueue {
     Store(at + stride, fetch.bottom.data());
     fetch.across = weight(u);
     fetch.down = weight(v);
+    if constexpr (kCapacity > 1) {
+      HWY_UNROLL(4)
+      for (int lane = 0; lane < kLanes; lane += 2) {
+        hwy::Prefetch(fetch.texels + fetch.top[lane]);
+        hwy::Prefetch(fetch.texels + fetch.bottom[lane + 1]);
+      }
+    }
   }
 
   // Makes the fetches, which Next then returns in order, and starts afresh.
   HWY_INLINE void Run() {
-    for (Fetch& fetch : std::span(fetches_.data(), count_)) {
-      const Pair top = LoadPairs(fetch.texels, fetch.top);
-      const Pair bottom = LoadPairs(fetch.texels, fetch.bottom);
-      fetch.corners = {top.first, top.second, bottom.first, bottom.second};
-    }
     for (size_t i = 0; i < count_; ++i) {
       const Fetch& fetch = fetches_[i];
-      results_[i] = Lerp(
-          Lerp(Widen(fetch.corners[0]), Widen(fetch.corners[1]), fetch.across),
-          Lerp(Widen(fetch.corners[2]), Widen(fetch.corners[3]), fetch.across),
-          fetch.down);
+      const auto row = [&](const auto& indices) HWY_ATTR {
+        const auto [left, right] = LoadPairs(fetch.texels, indices);
+        return Lerp(Widen(left), Widen(right), fetch.across);
+      };
+      results_[i] = Lerp(row(fetch.top), row(fetch.bottom), fetch.down);
     }
     count_ = next_ = 0;
   }
@@ -130,7 +135,6 @@ class TexelQueue {
   struct Fetch {
     std::array<int32_t, kLanes> top, bottom;
     I across, down;
-    std::array<I, 4> corners;
     const int32_t* texels;
   };
 

@@ -159,10 +159,10 @@ TEST_F(BoundTest, AnHdriGivesTheWeathersIlluminanceAndFacesItsSun) {
                           environment.sky.ambient_nits.zz) *
                     kPi / SkyLux(weather.sun_altitude_deg, 0),
                 1, 0.01);
-    const ShadedImage image =
-        Shade(Visibility(scenes, *lens, ToPose({{}, 20, yaw_deg, 0}), 1,
-                         [](const Visibility&, const Tile&) {}),
-              environment, Quality::kFast);
+    const ShadedImage image = Shade(
+        Visibility(scenes, *lens, ToPose({{}, 20, yaw_deg, 0}),
+                   Sampling::kCenters, [](const Visibility&, const Tile&) {}),
+        environment, Quality::kFast);
     const RgbPlanes& planes = image.luminance_nits;
     return Vec3f(planes.r.At(8, 8), planes.g.At(8, 8), planes.b.At(8, 8));
   };

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <array>
+#include <atomic>
 #include <cmath>
 #include <map>
 #include <set>
@@ -94,7 +96,7 @@ int PixelsAlone(const Scene& scene, uint32_t id, const Camera& camera) {
   }
   const Scene alone(std::move(parts));
   const Scene* scenes[] = {&alone};
-  const Visibility seen(scenes, *camera.lens, camera.pose, 1,
+  const Visibility seen(scenes, *camera.lens, camera.pose, Sampling::kCenters,
                         [](const Visibility&, const Tile&) {});
   int count = 0;
   for (int y = 0; y < kHeight; ++y) {
@@ -269,19 +271,25 @@ TEST(ImagesTest, ColorSamplesPlaceAnEdgeWithinAPixelThroughAFisheye) {
   const Scene* scenes[] = {&road};
   const Camera camera =
       CameraAt({{0, 0, 0.3}, 20, 0, 4}, "camera_model=equidistant fov=190");
-  const Visibility seen(scenes, *camera.lens, camera.pose, kMaxSamples,
-                        [](const Visibility&, const Tile&) {});
+  std::array<std::atomic<int>, kWidth> sky_samples{};
+  const Visibility seen(
+      scenes, *camera.lens, camera.pose, Sampling::kAll,
+      [&](const Visibility&, const Tile& tile) {
+        for (int i = 0; i < tile.rows() * tile.columns() * kBlockPixels; ++i) {
+          const int block = i / kBlockPixels, at = i % kBlockPixels;
+          const int x = tile.x(block) + at % kBlockWidth;
+          if (x >= kWidth || tile.y(block) + at / kBlockWidth >= kHeight)
+            continue;
+          for (int sample = 0; sample < kMaxSamples; ++sample)
+            sky_samples[x] += !IsSurface(tile.block(block)[sample].ids[at]);
+        }
+      });
   const Vec3 up = WorldToOptical(camera.pose) * Vec3(0, 0, 1);
-  // A column's sky, counted in samples, ends at the horizon. Samples that
-  // stayed with their face pixel would scatter it over a pixel: an RMS of 0.29
-  // or more.
+  // A column's sky, counted in samples, ends at the horizon. Pixel centres
+  // alone would scatter it over a pixel: an RMS of 0.29.
   double squares = 0;
   for (int x = 40; x < 160; ++x) {
-    double sky_px = 0;
-    for (int sample = 0; sample < kMaxSamples; ++sample) {
-      for (int y = 0; y < kHeight; ++y)
-        sky_px += IsSurface(seen.ids(sample).At(x, y)) ? 0 : 1.0 / kMaxSamples;
-    }
+    const double sky_px = sky_samples[x] / double{kMaxSamples};
     const Vec3 ray = *camera.lens->Unproject({x + 0.5, sky_px});
     squares += std::pow(glm::dot(ray, up) * camera.lens->focal_px(), 2);
   }

@@ -24,14 +24,14 @@ struct Picture {
 };
 
 Picture Look(const SceneParts& parts, const Lens& lens, const Transform& camera,
-             int samples = 1) {
+             Sampling sampling = Sampling::kCenters) {
   const Scene scene(parts);
   const Scene* const scenes[] = {&scene};
   const size_t pixels = static_cast<size_t>(lens.width()) * lens.height();
   Picture picture{std::vector<uint8_t>(pixels), std::vector<uint32_t>(pixels),
                   std::vector<float>(pixels)};
   const Visibility visibility(
-      scenes, lens, ToPose(camera), samples,
+      scenes, lens, ToPose(camera), sampling,
       [&](const Visibility& seen, const Tile& tile) {
         WriteLabels(seen, tile,
                     {picture.tags, picture.instances, picture.depth_m});
@@ -210,7 +210,7 @@ TEST(RasterTest, MoreSamplesChangeNoLabelOrDepth) {
     const Soup soup(seed);
     const Picture one = Look(soup.parts, *lens, {});
     EXPECT_GT(one.Count(Tag::kStatic), 1000);
-    EXPECT_TRUE(one == Look(soup.parts, *lens, {}, kMaxSamples));
+    EXPECT_TRUE(one == Look(soup.parts, *lens, {}, Sampling::kEdges));
   }
 }
 

@@ -38,7 +38,7 @@ struct LightMeter {
     const Environment environment(town_scene, cache, actor_scene, snapshot);
     image = Shade(
         Visibility(environment.scenes, *lens, ToPose(camera),
-                   SampleCount(quality), [](const Visibility&, const Tile&) {}),
+                   SamplingFor(quality), [](const Visibility&, const Tile&) {}),
         environment, quality);
     return *this;
   }

@@ -1,0 +1,102 @@
+// The rays of one cell of the image, and the space that they sweep.
+#if defined(ROADLENS_RENDER_SHADE_CELL_RAYS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef ROADLENS_RENDER_SHADE_CELL_RAYS_INL_H_
+#undef ROADLENS_RENDER_SHADE_CELL_RAYS_INL_H_
+#else
+#define ROADLENS_RENDER_SHADE_CELL_RAYS_INL_H_
+#endif
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "render/image/lanes-inl.h"
+#include "render/raster/visibility.h"
+#include "render/shade/tile_lights.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace roadlens::render::HWY_NAMESPACE {
+
+// The optical rays through a cell's pixel centres.
+class CellRays {
+ public:
+  CellRays(const Visibility& visibility, const Rect& cell)
+      : to_world_(glm::transpose(WorldToOptical(visibility.pose()))) {
+    for (int y = 0; y < cell.height(); ++y) {
+      const int at = y * kCellWidth;
+      visibility.lens().UnprojectRow(
+          cell.x0, cell.y0 + y, cell.width(),
+          {&axes_[0][at], &axes_[1][at], &axes_[2][at]});
+    }
+  }
+
+  // Pixels are numbered y x kCellWidth + x within the cell.
+  HWY_INLINE F3 Row(int pixel) const {
+    return {Load(&axes_[0][pixel]), Load(&axes_[1][pixel]),
+            Load(&axes_[2][pixel])};
+  }
+  HWY_INLINE F3 At(I pixel) const {
+    return {Gather(axes_[0].data(), pixel), Gather(axes_[1].data(), pixel),
+            Gather(axes_[2].data(), pixel)};
+  }
+  HWY_INLINE F3 ToWorld(F3 optical) const { return to_world_ * optical; }
+
+ private:
+  Mat3f to_world_;
+  alignas(64) std::array<std::array<float, kCellPixels>, 3> axes_;
+};
+
+// From every fourth row; the margin covers the rest, and samples off centre.
+inline TileCone ConeAround(const Visibility& visibility, const Rect& cell,
+                           const CellRays& rays) {
+  const F3 middle =
+      rays.At(SplatInt(cell.height() / 2 * kCellWidth + cell.width() / 2));
+  F cosine = Splat(1);
+  for (int y = 0; y < cell.height(); y += 4) {
+    for (int x = 0; x < cell.width(); x += kLanes)
+      cosine = hn::Min(cosine, Dot(rays.Row(y * kCellWidth + x), middle));
+  }
+  const double half_angle_rad =
+      std::acos(std::max(Least(cosine) - 1e-6F, -1.0F)) +
+      6 / visibility.lens().focal_px();
+  const F3 axis = rays.ToWorld(middle);
+  return {{hn::GetLane(axis.x), hn::GetLane(axis.y), hn::GetLane(axis.z)},
+          static_cast<float>(std::cos(std::min(half_angle_rad, kPi)))};
+}
+
+// The box around the surfaces that a cell shows, from the eye.
+inline Boundsf BoxAround(const Visibility& visibility, const Rect& cell,
+                         const CellRays& rays) {
+  F3 low = Splat(Vec3f(kFarM * 100));
+  F3 negated_high = low;
+  for (int y = 0; y < cell.height(); ++y) {
+    for (int x = 0; x < cell.width(); x += kLanes) {
+      const M surface =
+          Less(SplatInt(kOutsideLensId),
+               Load(&visibility.ids().At(cell.x0 + x, cell.y0 + y)));
+      const F3 optical = rays.Row(y * kCellWidth + x);
+      const F nearness =
+          Load(&visibility.nearness().At(cell.x0 + x, cell.y0 + y));
+      const F3 point_m =
+          rays.ToWorld(optical) *
+          (1.0F / (visibility.is_pinhole() ? nearness * optical.z : nearness));
+      const auto lower = [surface](F3 held, F3 value) HWY_ATTR {
+        return Select(surface,
+                      F3{hn::Min(held.x, value.x), hn::Min(held.y, value.y),
+                         hn::Min(held.z, value.z)},
+                      held);
+      };
+      low = lower(low, point_m);
+      negated_high = lower(negated_high, point_m * -1.0F);
+    }
+  }
+  return {Vec3f(Least(low.x), Least(low.y), Least(low.z)) - 0.5F,
+          0.5F - Vec3f(Least(negated_high.x), Least(negated_high.y),
+                       Least(negated_high.z))};
+}
+
+}  // namespace roadlens::render::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // ROADLENS_RENDER_SHADE_CELL_RAYS_INL_H_
