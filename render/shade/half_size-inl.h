@@ -41,26 +41,28 @@ HWY_INLINE std::array<std::array<F, 2>, kPlanes> Enlarge(
     const std::array<const Plane<float>*, kPlanes>& planes, int x, int y) {
   const std::array<F, 2> nearness =
       LoadEvenOdd(&geometry.visibility().nearness().At(2 * x, y));
-  std::array<std::array<F, 2>, kPlanes> sums;
-  sums.fill({Splat(0), Splat(0)});
-  std::array<F, 2> weights = {Splat(0), Splat(0)};
-  for (int row = y / 2; row <= std::min((y + 1) / 2, geometry.height() - 1);
-       ++row) {
-    for (const auto& [parity, column] : {std::pair{0, x}, {1, x}, {1, x + 1}}) {
-      const F weight = DepthLikeness(nearness[parity],
-                                     Load(geometry.nearness(row) + column));
-      weights[parity] = weights[parity] + weight;
-      for (size_t i = 0; i < kPlanes; ++i)
-        sums[i][parity] =
-            sums[i][parity] + weight * Load(&planes[i]->At(column, row));
-    }
+  // An even row is its own neighbour below.
+  const int rows[] = {y / 2, std::min((y + 1) / 2, geometry.height() - 1)};
+  const auto weight = [&](int parity, int row, int column) HWY_ATTR {
+    return DepthLikeness(nearness[parity],
+                         Load(geometry.nearness(rows[row]) + x + column));
+  };
+  const F even[] = {weight(0, 0, 0), weight(0, 1, 0)};
+  const F odd[] = {weight(1, 0, 0), weight(1, 1, 0), weight(1, 0, 1),
+                   weight(1, 1, 1)};
+  const F per_even = 1.0F / (even[0] + even[1]);
+  const F per_odd = 1.0F / ((odd[0] + odd[1]) + (odd[2] + odd[3]));
+  std::array<std::array<F, 2>, kPlanes> means;
+  HWY_UNROLL(3)
+  for (size_t i = 0; i < kPlanes; ++i) {
+    const float* upper = &planes[i]->At(x, rows[0]);
+    const float* lower = &planes[i]->At(x, rows[1]);
+    means[i] = {(even[0] * Load(upper) + even[1] * Load(lower)) * per_even,
+                ((odd[0] * Load(upper) + odd[1] * Load(lower)) +
+                 (odd[2] * Load(upper + 1) + odd[3] * Load(lower + 1))) *
+                    per_odd};
   }
-  for (int parity = 0; parity < 2; ++parity) {
-    const F inverse = 1.0F / weights[parity];
-    for (size_t i = 0; i < kPlanes; ++i)
-      sums[i][parity] = sums[i][parity] * inverse;
-  }
-  return sums;
+  return means;
 }
 
 }  // namespace roadlens::render::HWY_NAMESPACE

@@ -43,6 +43,7 @@ class MaterialReader {
     for (MaterialUse& use : uses) {
       if (IsTextured(*use.material)) AskForTexels(use);
     }
+    texels_.Send();
   }
 
   HWY_INLINE void Apply(std::span<const MaterialUse> uses) {
@@ -72,10 +73,10 @@ class MaterialReader {
     if (const Texture* variation = material.variation.get()) {
       const F scale = Splat(material.variation_scale);
       texels_.Add(*variation, {uv.u * scale, uv.v * scale},
-                  LevelFor(*variation, detail + CoarseLog2(scale)));
+                  detail + CoarseLog2(scale));
     }
     if (material.relief != nullptr && !is_fast_)
-      texels_.Add(*material.relief, uv, LevelFor(*material.relief, detail));
+      texels_.Add(*material.relief, uv, detail);
     if (material.albedo == nullptr) return;
     // One tap does where a pixel is no longer than a texel.
     const float texel = -static_cast<float>(material.albedo->size_log2());

@@ -8,6 +8,7 @@
 
 #include <hwy/cache_control.h>
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -71,13 +72,10 @@ HWY_INLINE F Address(F at, F size, Wrap wrap, bool nearest) {
   return nearest ? hn::Floor(at * size) / size + half : at;
 }
 
-// Bilinear fetches, made in bulk. Texels mostly come from far caches, so
-// callers do other work between asking for them and running the queue.
-template <int kCapacity>
-class TexelQueue {
- public:
+// The four texels of a bilinear fetch, and their weights.
+struct Fetch {
   // Any `uv`, even one that is not finite, reads inside the texture.
-  HWY_INLINE void Add(const Texture& texture, F2 uv, I level) {
+  HWY_INLINE void Aim(const Texture& texture, F2 uv, I level) {
     const F size =
         AsFloat(hn::ShiftLeft<23>(SplatInt(127 + texture.size_log2()) - level));
     if (HWY_UNLIKELY(!texture.has_plain_sampler())) {
@@ -87,68 +85,56 @@ class TexelQueue {
     }
     const I side = RoundToInt(size);
     const I wrap = side - SplatInt(1);
-    // Texels in fixed point, with eight bits of fraction.
+    // Texels in fixed point, with eight bits of fraction, in a float's low
+    // bits.
     const auto fixed = [&](F value) HWY_ATTR {
-      return RoundToInt((value - hn::Floor(value)) * (size * 256.0F) - 128.0F);
+      return AsInt(hn::MulAdd(value - hn::Floor(value), size * 256.0F,
+                              Splat(0x1.8p23F - 128)));
     };
     const auto weight = [](I value) HWY_ATTR {
       const I fraction = value & SplatInt(255);
       return hn::ShiftLeft<7>(fraction) | hn::ShiftLeft<23>(fraction);
     };
+    static_assert(kMaxTextureSize <= 1 << 14);
     const I u = fixed(uv.u);
     const I v = fixed(uv.v);
     const I stride = side + SplatInt(1);
     const I at = LookUp<Texture::kMaxLevels>(texture.level_offsets(), level) +
                  (hn::ShiftRight<8>(v) & wrap) * stride +
                  (hn::ShiftRight<8>(u) & wrap);
-    Fetch& fetch = fetches_[count_++];
-    fetch.texels = texture.texels();
-    Store(at, fetch.top.data());
-    Store(at + stride, fetch.bottom.data());
-    fetch.across = weight(u);
-    fetch.down = weight(v);
-    if constexpr (kCapacity > 1) {
-      HWY_UNROLL(4)
-      for (int lane = 0; lane < kLanes; lane += 2) {
-        hwy::Prefetch(fetch.texels + fetch.top[lane]);
-        hwy::Prefetch(fetch.texels + fetch.bottom[lane + 1]);
-      }
+    texels = texture.texels();
+    Store(at, top.data());
+    Store(at + stride, bottom.data());
+    across = weight(u);
+    down = weight(v);
+  }
+
+  // Neighbouring lanes mostly share their rows.
+  HWY_INLINE void Prefetch() const {
+    HWY_UNROLL(4)
+    for (int lane = 0; lane < kLanes; lane += 2) {
+      hwy::Prefetch(texels + top[lane]);
+      hwy::Prefetch(texels + bottom[lane + 1]);
     }
   }
 
-  // Makes the fetches, which Next then returns in order, and starts afresh.
-  HWY_INLINE void Run() {
-    for (size_t i = 0; i < count_; ++i) {
-      const Fetch& fetch = fetches_[i];
-      const auto row = [&](const auto& indices) HWY_ATTR {
-        const auto [left, right] = LoadPairs(fetch.texels, indices);
-        return Lerp(Widen(left), Widen(right), fetch.across);
-      };
-      results_[i] = Lerp(row(fetch.top), row(fetch.bottom), fetch.down);
-    }
-    count_ = next_ = 0;
+  HWY_INLINE WideTexel Row(const std::array<int32_t, kLanes>& indices) const {
+    const auto [left, right] = LoadPairs(texels, indices);
+    return Lerp(Widen(left), Widen(right), across);
+  }
+  HWY_INLINE WideTexel Read() const {
+    return Lerp(Row(top), Row(bottom), down);
   }
 
-  HWY_INLINE WideTexel Next() { return results_[next_++]; }
-
- private:
-  struct Fetch {
-    std::array<int32_t, kLanes> top, bottom;
-    I across, down;
-    const int32_t* texels;
-  };
-
-  size_t count_ = 0;
-  size_t next_ = 0;
-  std::array<Fetch, kCapacity> fetches_;
-  std::array<WideTexel, kCapacity> results_;
+  std::array<int32_t, kLanes> top, bottom;
+  I across, down;
+  const int32_t* texels;
 };
 
 HWY_INLINE F4 Bilinear(const Texture& texture, F2 uv, I level) {
-  TexelQueue<1> queue;
-  queue.Add(texture, uv, level);
-  queue.Run();
-  return ToFloats(queue.Next());
+  Fetch fetch;
+  fetch.Aim(texture, uv, level);
+  return ToFloats(fetch.Read());
 }
 
 // The level nearest to `detail`, the log2 of a footprint's size in uv.
@@ -156,6 +142,49 @@ HWY_INLINE I LevelFor(const Texture& texture, F detail) {
   const I level = RoundToInt(detail) + SplatInt(texture.size_log2());
   return hn::Min(hn::Max(level, SplatInt(0)), SplatInt(texture.size_log2()));
 }
+
+// Bilinear fetches, made in bulk. Texels mostly come from far caches, so
+// callers do other work between Send and Run.
+template <int kCapacity>
+class TexelQueue {
+ public:
+  HWY_INLINE void Add(const Texture& texture, F2 uv, F detail) {
+    taps_[count_++] = {uv, detail, &texture};
+  }
+
+  HWY_INLINE void Send() {
+    constexpr size_t kLag = 2;  // So that no prefetch waits for its address.
+    for (size_t i = 0; i < count_; ++i) {
+      const Tap& tap = taps_[i];
+      fetches_[i].Aim(*tap.texture, tap.uv, LevelFor(*tap.texture, tap.detail));
+      if (i >= kLag) fetches_[i - kLag].Prefetch();
+    }
+    for (size_t i = count_ - std::min(count_, kLag); i < count_; ++i)
+      fetches_[i].Prefetch();
+  }
+
+  // Makes the fetches, which Next then returns in order, and starts afresh.
+  HWY_INLINE void Run() {
+    for (size_t i = 0, count = count_; i < count; ++i)
+      results_[i] = fetches_[i].Read();
+    count_ = next_ = 0;
+  }
+
+  HWY_INLINE WideTexel Next() { return results_[next_++]; }
+
+ private:
+  struct Tap {
+    F2 uv;
+    F detail;
+    const Texture* texture;
+  };
+
+  size_t count_ = 0;
+  size_t next_ = 0;
+  std::array<Tap, kCapacity> taps_;
+  std::array<Fetch, kCapacity> fetches_;
+  std::array<WideTexel, kCapacity> results_;
+};
 
 // Within 0.09 of the log2, from the float's own bits.
 HWY_INLINE F CoarseLog2(F value) {
@@ -187,14 +216,14 @@ HWY_INLINE void AddTaps(const Texture& texture, F2 uv,
   const F detail =
       hn::Max(footprint.width,
               footprint.length - (static_cast<float>(taps_log2) + 0.6F));
-  if (taps_log2 == 0) return queue.Add(texture, uv, LevelFor(texture, detail));
+  if (taps_log2 == 0) return queue.Add(texture, uv, detail);
   const float step = taps_log2 == 1 ? 0.5F : 0.25F;
   for (int i = 0; i < 1 << taps_log2; ++i) {
     const float along = (static_cast<float>(i) + 0.5F) * step - 0.5F;
     queue.Add(
         texture,
         {uv.u + footprint.axis.u * along, uv.v + footprint.axis.v * along},
-        LevelFor(texture, detail + along));
+        detail + along);
   }
 }
 
