@@ -90,7 +90,7 @@ class PatchGrid {
   }
 
   template <typename Fill>
-  HWY_NOINLINE void Flush(const Fill fill) {
+  HWY_NOINLINE void Flush(Fill fill) {
     for (const uint32_t entry : std::span(entries_.data(), entry_count_)) {
       const std::array<Vec3f, 3> edges = queued_[entry / kPatchBlocks].edges;
       const Surface surface = *queued_[entry / kPatchBlocks].surface;
@@ -108,16 +108,18 @@ class PatchGrid {
             x_px = x_px + offset_px.x;
             y_px = y_px + offset_px.y;
           }
-          floor =
-              hn::Min(floor, fill(surface,
-                                  AsInt(Evaluate(edges[0], x_px, y_px)) |
-                                      AsInt(Evaluate(edges[1], x_px, y_px)) |
-                                      AsInt(Evaluate(edges[2], x_px, y_px)),
-                                  x_px, y_px, *block, at));
+          floor = hn::Min(floor,
+                          fill(surface, queued_[entry / kPatchBlocks].surface,
+                               AsInt(Evaluate(edges[0], x_px, y_px)) |
+                                   AsInt(Evaluate(edges[1], x_px, y_px)) |
+                                   AsInt(Evaluate(edges[2], x_px, y_px)),
+                               x_px, y_px, &block->nearness[at]));
         }
       }
       floors_[entry % kPatchBlocks] = Least(floor);
+      fill.EndBlock();
     }
+    fill.Finish();
     queued_count_ = entry_count_ = 0;
   }
 

@@ -37,14 +37,16 @@ class PixelGrid {
             &x_px_[x]);
     }
     for (int y = 0; y < tile_.rows() * kBlockHeight; y += kLanes) {
-      const F y_px = ToFloat(LaneIndex() + SplatInt(y)) + static_cast<float>(origin_.y) / kSubpixels;
+      const F y_px = ToFloat(LaneIndex() + SplatInt(y)) +
+                     static_cast<float>(origin_.y) / kSubpixels;
       for (int sample = 0; sample < kSamples; ++sample)
         Store(y_px + kOffsetsPx[1][sample], &y_px_[sample][y]);
     }
     const Rect under = tile_.BlocksUnder(target.window);
     for (int row = under.y0; row < under.y1; ++row) {
       for (int column = under.x0; column < under.x1; ++column)
-        floors_by_column_[column * kMaxRows + row] = floors_[row * columns_ + column];
+        floors_by_column_[column * kMaxRows + row] =
+            floors_[row * columns_ + column];
     }
   }
 
@@ -100,7 +102,7 @@ class PixelGrid {
     PerEdge most;
     std::array<PerEdge, kSamples> less;
     std::array<PerEdge, 2> per_px;  // Along x, and along y.
-    Rect under;  // Blocks.
+    Rect under;                     // Blocks.
     Surface surface;
   };
 
@@ -113,7 +115,8 @@ class PixelGrid {
     for (; queued != end && place < kFullPlaces; ++queued) {
       // Lanes run along the box's longer side, and the loop across it.
       const std::array<int, 2> first = {queued->under.x0, queued->under.y0};
-      const std::array<int, 2> size = {queued->under.width(), queued->under.height()};
+      const std::array<int, 2> size = {queued->under.width(),
+                                       queued->under.height()};
       const size_t along = size[1] > size[0];
       const size_t across = 1 - along;
       const Surface& surface = queued->surface;
@@ -130,7 +133,8 @@ class PixelGrid {
       };
       const I is_tall = SplatInt(-static_cast<int32_t>(along));
       const F x_step_px = AsFloat(is_tall & AsInt(Splat(kBlockWidth)));
-      const F y_step_px = AsFloat(hn::AndNot(is_tall, AsInt(Splat(kBlockHeight))));
+      const F y_step_px =
+          AsFloat(hn::AndNot(is_tall, AsInt(Splat(kBlockHeight))));
       const I entry_step = SplatInt(kLanes + (1 << (16 + 8 * across)));
       const auto step = [&](int i) HWY_ATTR {
         return SplatInt(per_across[i] * kBlockPx[across]);
@@ -144,22 +148,29 @@ class PixelGrid {
           return SplatInt(queued->most[i]) + SplatInt(per_along[i]) * lane_px;
         };
         I e0 = edge(0), e1 = edge(1), e2 = edge(2);
-        F x_px = nearest(0, x_px_.data()) + ToFloat(hn::AndNot(is_tall, lane_px));
+        F x_px =
+            nearest(0, x_px_.data()) + ToFloat(hn::AndNot(is_tall, lane_px));
         F y_px = nearest(1, y_px_[0].data()) + ToFloat(is_tall & lane_px);
         const F most = Select(Less(lane, SplatInt(size[along])),
                               Splat(surface.most), Splat(-kClosed));
-        I entries = LaneIndex() + hn::ShiftLeftSame(lane, 16 + 8 * static_cast<int>(along)) +
-                    SplatInt(static_cast<int32_t>(place) | first[0] << 16 | first[1] << 24);
-        const float* floors = (along == 0 ? floors_ : floors_by_column_.data()) +
-                              first[across] * floor_step + first[along] + start;
+        I entries = LaneIndex() +
+                    hn::ShiftLeftSame(lane, 16 + 8 * static_cast<int>(along)) +
+                    SplatInt(static_cast<int32_t>(place) | first[0] << 16 |
+                             first[1] << 24);
+        const float* floors =
+            (along == 0 ? floors_ : floors_by_column_.data()) +
+            first[across] * floor_step + first[along] + start;
         for (int line = 0; line < size[across]; ++line) {
           Store(e0, &values_[0][place]);
           Store(e1, &values_[1][place]);
           Store(e2, &values_[2][place]);
           owners_[place / kLanes] = queued;
-          const M may_show =
-              hn::Min(Max(Evaluate(surface.nearness, x_px, y_px), surface.least), most) > Load(floors);
-          entry = Append(entries, hn::AndNot(Less(e0 | e1 | e2, SplatInt(0)), may_show), entry);
+          const M may_show = hn::Min(Max(Evaluate(surface.nearness, x_px, y_px),
+                                         surface.least),
+                                     most) > Load(floors);
+          entry = Append(entries,
+                         hn::AndNot(Less(e0 | e1 | e2, SplatInt(0)), may_show),
+                         entry);
           e0 += step0;
           e1 += step1;
           e2 += step2;
@@ -176,7 +187,7 @@ class PixelGrid {
   }
 
   template <typename Fill>
-  HWY_NOINLINE void FillBlocks(std::span<const int32_t> entries, const Fill fill) {
+  HWY_NOINLINE void FillBlocks(std::span<const int32_t> entries, Fill fill) {
     Block* const blocks = blocks_;
     float* const floors = floors_;
     const size_t columns = columns_;
@@ -206,8 +217,9 @@ class PixelGrid {
           HWY_UNROLL(4)
           for (int y = 0; y < kBlockHeight; ++y) {
             const F y_px = Splat(y_px_[sample][row * kBlockHeight + y]);
-            const F held = fill(surface, e0 | e1 | e2, x_px, y_px, block[sample],
-                                y * kBlockWidth + x);
+            const F held =
+                fill(surface, &queued.surface, e0 | e1 | e2, x_px, y_px,
+                     &block[sample].nearness[y * kBlockWidth + x]);
             floor = hn::Min(floor, held);
             e0 += per_y0;
             e1 += per_y1;
@@ -217,7 +229,9 @@ class PixelGrid {
       }
       floors[row * columns + column] =
           floors_by_column_[column * kMaxRows + row] = Least(floor);
+      fill.EndBlock();
     }
+    fill.Finish();
   }
 
   // `start` is the first block's first sample, in subpixels.
@@ -257,7 +271,8 @@ class PixelGrid {
     const auto far =
         (hn::BitCast(edges, rough) & set(INT32_MIN)) | set(1 << 30);
     const auto at = hn::IfThenElse(
-        hn::RebindMask(edges, hn::Abs(rough) < hn::Set(floats, 0x1.ff8p29F)), exact, far);
+        hn::RebindMask(edges, hn::Abs(rough) < hn::Set(floats, 0x1.ff8p29F)),
+        exact, far);
 
     auto growth = hn::Max(per_x, set(0)) * set(kBlockWidth - 1) +
                   hn::Max(per_y, set(0)) * set(kBlockHeight - 1);
@@ -268,8 +283,9 @@ class PixelGrid {
     HWY_UNROLL(4)
     for (int i = 1; i < kSamples; ++i) {
       hn::StoreU(growth - hn::ShiftRight<kSubpixelBits>(
-                     (rest & set(kSubpixels - 1)) + per_x * set(kSampleOffsets[i][0]) +
-                     per_y * set(kSampleOffsets[i][1])),
+                              (rest & set(kSubpixels - 1)) +
+                              per_x * set(kSampleOffsets[i][0]) +
+                              per_y * set(kSampleOffsets[i][1])),
                  edges, queued.less[i].data());
     }
   }

@@ -143,9 +143,10 @@ class TileDrawer {
 
   HWY_INLINE void Flush(const Mask& mask) {
     if (mask.words == nullptr) {
-      grid_.Flush(Filler<kOrthographic, false>(mask));
+      grid_.Flush(SolidFiller<kOrthographic>());
     } else {
-      grid_.Flush(Filler<kOrthographic, true>(mask));
+      typename CutoutFiller<kOrthographic>::Room room;
+      grid_.Flush(CutoutFiller<kOrthographic>(mask, room));
     }
   }
 
@@ -166,7 +167,8 @@ class TileDrawer {
       if (touching == 0) continue;
       for (; touching != 0; touching &= touching - 1) {
         const int i = first + std::countr_zero(touching);
-        grid_.Add(triangles[i], Intersection(PackedRect(lows[i], highs[i]).Unpack(), tile_));
+        grid_.Add(triangles[i],
+                  Intersection(PackedRect(lows[i], highs[i]).Unpack(), tile_));
       }
       Flush(meshlet.mask);
     }

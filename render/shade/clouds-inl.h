@@ -7,6 +7,7 @@
 #endif
 
 #include <algorithm>
+#include <bit>
 
 #include "render/shade/environment.h"
 #include "render/shade/sky-inl.h"
@@ -34,7 +35,7 @@ class CloudLayer {
   }
 
   // The sunlight at points given from the eye, over its mean.
-  HWY_INLINE F SunShare(F3 point_m, M active) const {
+  HWY_INLINE F SunShare(F3 point_m, M active) {
     if (sky_.cover == 0 || sky_.cover == 1) return Splat(1);
     const F2 uv{point_m.x * (1 / kCloudPeriodM) - point_m.z * uv_per_rise_m_.x +
                     shadow_uv_.x,
@@ -99,10 +100,19 @@ class CloudLayer {
   static constexpr float kDiscRad = 0.006F;
 
   // A texel is tens of metres wide on the ground, so whole vectors share one.
-  HWY_INLINE F NearlyConstantNoise(F2 uv, M active) const {
+  HWY_INLINE F NearlyConstantNoise(F2 uv, M active) {
     const int size = noise_.size();
     const F u = uv.u * static_cast<float>(size) - 0.5F;
     const F v = uv.v * static_cast<float>(size) - 0.5F;
+    const auto within = [&]() HWY_ATTR {
+      const F across = u - cell_.corner.x;
+      return Lerp(cell_.upper.x + cell_.upper.y * across,
+                  cell_.lower.x + cell_.lower.y * across, v - cell_.corner.y);
+    };
+    const F off_middle = hn::Max(hn::Abs(u - (cell_.corner.x + 0.5F)),
+                                 hn::Abs(v - (cell_.corner.y + 0.5F)));
+    if (HWY_LIKELY(!Any(hn::AndNot(off_middle < 0.5F, active))))
+      return within();
     const F left = hn::Floor(u);
     const F top = hn::Floor(v);
     const I wrap = SplatInt(size - 1);
@@ -110,18 +120,20 @@ class CloudLayer {
     ForEachKey((RoundToInt(top) & wrap) * SplatInt(size + 1) +
                    (RoundToInt(left) & wrap),
                active, [&](int32_t at, M lanes) HWY_ATTR {
-                 const auto red = [&](int offset) HWY_ATTR {
-                   return ToFloat(SplatInt(noise_.texels()[at + offset]) &
-                                  SplatInt(255));
+                 const auto row = [&](int offset) {
+                   const int32_t* texels = noise_.texels() + at + offset;
+                   return Vec2f(texels[0] & 255,
+                                (texels[1] & 255) - (texels[0] & 255)) /
+                          255.0F;
                  };
-                 noise =
-                     Select(lanes,
-                            Lerp(Lerp(red(0), red(1), u - left),
-                                 Lerp(red(size + 1), red(size + 2), u - left),
-                                 v - top),
-                            noise);
+                 const size_t lane = std::countr_zero(Bits(lanes));
+                 cell_ = {
+                     {hn::ExtractLane(left, lane), hn::ExtractLane(top, lane)},
+                     row(0),
+                     row(size + 1)};
+                 noise = Select(lanes, within(), noise);
                });
-    return noise * (1.0F / 255);
+    return noise;
   }
 
   HWY_INLINE F Opacity(F noise) const {
@@ -141,6 +153,11 @@ class CloudLayer {
   // Where the ray from the eye to the sun crosses the layer, and how that moves
   // as its start rises.
   Vec2f shadow_uv_, uv_per_rise_m_;
+  // The square between four texels that was last read, with the value at the
+  // start of its upper and lower sides and the change along them.
+  struct {
+    Vec2f corner{1e9F}, upper, lower;
+  } cell_;
 };
 
 }  // namespace roadlens::render::HWY_NAMESPACE

@@ -171,7 +171,7 @@ class Shader {
   }
 
   HWY_NOINLINE HWY_FLATTEN void ShadeByClouds(std::span<const Samples> batch,
-                                              F* shares) const {
+                                              F* shares) {
     for (const Samples& samples : batch) {
       F& share = *shares++;
       if (Any(share > 0))
