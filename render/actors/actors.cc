@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 #include <optional>
+#include <span>
 #include <utility>
 
+#include "core/parallel.h"
 #include "core/random.h"
 #include "core/world.h"
 #include "render/actors/car_model.h"
@@ -160,6 +163,33 @@ void AddRigid(const ActorState& actor, const Snapshot& snapshot,
   if (ridden) AddRider(actor, snapshot, ridden->rider, fit, parts);
 }
 
+void Reserve(size_t instances, size_t objects, SceneParts& parts) {
+  parts.instances.reserve(instances);
+  parts.previous_placements.reserve(instances);
+  parts.objects.reserve(objects);
+}
+
+SceneParts Join(std::span<SceneParts> runs) {
+  size_t instances = 0, objects = 0;
+  for (const SceneParts& run : runs) {
+    instances += run.instances.size();
+    objects += run.objects.size();
+  }
+  SceneParts all;
+  Reserve(instances, objects, all);
+  const auto append = [](auto& from, auto& to) {
+    to.insert(to.end(), std::make_move_iterator(from.begin()),
+              std::make_move_iterator(from.end()));
+  };
+  for (SceneParts& run : runs) {
+    append(run.instances, all.instances);
+    append(run.previous_placements, all.previous_placements);
+    append(run.lamps, all.lamps);
+    append(run.objects, all.objects);
+  }
+  return all;
+}
+
 }  // namespace
 
 Scene BuildActorScene(const Snapshot& snapshot) {
@@ -169,27 +199,27 @@ Scene BuildActorScene(const Snapshot& snapshot) {
 Scene BuildActorScene(
     const Snapshot& snapshot,
     absl::FunctionRef<const Model*(const ActorState&)> find_model) {
-  size_t instances = 0;
-  for (const ActorState& actor : snapshot.actors) {
-    instances += actor.actor_class == ActorClass::kWalker ? kInstancesPerWalker
-                                                          : 1 + IsRidden(actor);
-  }
-  SceneParts parts;
-  parts.instances.reserve(instances);
-  parts.previous_placements.reserve(instances);
-  parts.objects.reserve(snapshot.actors.size());
-  for (const ActorState& actor : snapshot.actors) {
-    parts.objects.push_back(BoxOf(actor));
-    if (const Model* model = find_model(actor)) {
-      AddBody(actor, snapshot, *model, StandInBox(actor, BoundsOfModel(*model)),
-              parts);
-    } else if (actor.actor_class == ActorClass::kWalker) {
-      AddWalker(actor, parts);
-    } else {
-      AddRigid(actor, snapshot, parts);
+  constexpr int kActorsPerRun = 25;
+  const auto count = static_cast<int>(snapshot.actors.size());
+  std::vector<SceneParts> runs((count + kActorsPerRun - 1) / kActorsPerRun);
+  ParallelRuns(count, kActorsPerRun, [&](int begin, int end) {
+    SceneParts& parts = runs[begin / kActorsPerRun];
+    Reserve(static_cast<size_t>(end - begin) * kInstancesPerWalker, end - begin,
+            parts);
+    for (int i = begin; i < end; ++i) {
+      const ActorState& actor = snapshot.actors[i];
+      parts.objects.push_back(BoxOf(actor));
+      if (const Model* model = find_model(actor)) {
+        AddBody(actor, snapshot, *model,
+                StandInBox(actor, BoundsOfModel(*model)), parts);
+      } else if (actor.actor_class == ActorClass::kWalker) {
+        AddWalker(actor, parts);
+      } else {
+        AddRigid(actor, snapshot, parts);
+      }
     }
-  }
-  return Scene(std::move(parts));
+  });
+  return Scene(Join(runs));
 }
 
 const ActorState* FindActorShown(const Snapshot& snapshot, uint32_t object_id) {

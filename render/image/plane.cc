@@ -4,6 +4,7 @@
 #include <deque>
 #include <mutex>
 #include <new>
+#include <thread>
 
 #include "render/image/pool.h"
 
@@ -11,29 +12,26 @@ namespace roadlens::render {
 namespace {
 
 constexpr std::align_val_t kAlignment{64};
+constexpr size_t kHeaderBytes = 64;  // They name the thread that took a buffer.
 
 constexpr size_t kMaxIdleBuffers = 512;
 
 class BufferPool {
  public:
   std::byte* Take(size_t bytes) {
-    {
-      const std::lock_guard lock(mutex_);
-      // The most recently released buffer is the likeliest to be in cache.
-      const auto match = std::ranges::find(idle_, bytes, &Idle::bytes);
-      if (match != idle_.end()) {
-        std::byte* data = match->data;
-        idle_.erase(match);
-        idle_bytes_ -= bytes;
-        return data;
-      }
-    }
-    return static_cast<std::byte*>(operator new(bytes, kAlignment));
+    std::byte* data = TakeIdle(bytes);
+    if (data == nullptr)
+      data = static_cast<std::byte*>(operator new(kHeaderBytes + bytes,
+                                                  kAlignment));
+    new (data) std::thread::id(std::this_thread::get_id());
+    return data + kHeaderBytes;
   }
 
-  void Give(std::byte* data, size_t bytes) {
+  void Give(std::byte* contents, size_t bytes) {
+    std::byte* data = contents - kHeaderBytes;
     const std::lock_guard lock(mutex_);
-    idle_.push_front({data, bytes});
+    idle_.push_front(
+        {data, bytes, *std::launder(reinterpret_cast<std::thread::id*>(data))});
     idle_bytes_ += bytes;
     Shrink(kMaxIdleBuffers);
   }
@@ -47,7 +45,24 @@ class BufferPool {
   struct Idle {
     std::byte* data;
     size_t bytes;
+    std::thread::id taker;
   };
+
+  // The buffer that this thread had last is the likeliest to be in its cache.
+  std::byte* TakeIdle(size_t bytes) {
+    const std::thread::id self = std::this_thread::get_id();
+    const std::lock_guard lock(mutex_);
+    const auto any = std::ranges::find(idle_, bytes, &Idle::bytes);
+    if (any == idle_.end()) return nullptr;
+    const auto own = std::find_if(any, idle_.end(), [&](const Idle& idle) {
+      return idle.bytes == bytes && idle.taker == self;
+    });
+    const auto match = own == idle_.end() ? any : own;
+    std::byte* data = match->data;
+    idle_.erase(match);
+    idle_bytes_ -= bytes;
+    return data;
+  }
 
   void Shrink(size_t max_buffers) {
     while (idle_bytes_ > kMaxIdleBufferBytes || idle_.size() > max_buffers) {

@@ -28,11 +28,15 @@ class BoxTree {
   // In depth-first order. A leaf has no node between itself and `next`.
   struct Node {
     Bounds bounds;
-    int begin, end;  // Into `items_`.
+    int begin, end;  // A leaf's part of `items_`.
     int next;        // The first node that is not below this one.
   };
 
-  void Split(std::span<const Bounds> boxes, int begin, int end);
+  struct Item;
+
+  // Fills node `index` and those below it, and `items_` from `begin` on.
+  void Split(std::span<const Bounds> boxes, std::span<Item> items, int begin,
+             int index);
 
   std::vector<Node> nodes_;
   std::vector<int> items_;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/parallel.h"
 #include "render/scene/overrides.h"
 
 namespace roadlens::render {
@@ -60,9 +61,14 @@ double StreetLevelM(const std::vector<Instance>& instances) {
 
 Scene::Scene(SceneParts parts) {
   auto data = std::make_shared<Data>();
-  std::ranges::stable_sort(parts.objects, {}, &SceneObject::id);
+  if (!std::ranges::is_sorted(parts.objects, {}, &SceneObject::id))
+    std::ranges::stable_sort(parts.objects, {}, &SceneObject::id);
   data->bounds_m.resize(parts.instances.size());
-  std::ranges::transform(parts.instances, data->bounds_m.begin(), WorldBounds);
+  ParallelRuns(static_cast<int>(parts.instances.size()), 1024,
+               [&](int begin, int end) {
+                 for (int i = begin; i < end; ++i)
+                   data->bounds_m[i] = WorldBounds(parts.instances[i]);
+               });
   data->instance_tree = BoxTree(data->bounds_m);
   data->lit_m.resize(parts.lamps.size());
   std::ranges::transform(parts.lamps, data->lit_m.begin(), LitBounds);

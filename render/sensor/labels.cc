@@ -1,5 +1,7 @@
 #include "render/sensor/labels.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -34,6 +36,7 @@ HWY_INLINE void StoreAs(I values, uint8_t* to) {
 struct Place {
   ptrdiff_t first, stride;
   int width, height;  // Of its part inside the image.
+  bool is_far_from_end;
 
   template <typename T>
   HWY_INLINE void Write(const BlockValues& values, T* image) const {
@@ -44,6 +47,12 @@ struct Place {
                 to + at / kBlockWidth * row_step + at % kBlockWidth);
       }
     };
+    // A tile's rows are too short for the processor to fetch ahead by itself.
+    if (is_far_from_end) {
+      HWY_UNROLL(4)
+      for (int y = kBlockHeight; y < 2 * kBlockHeight; ++y)
+        hwy::Prefetch(image + first + y * stride);
+    }
     if (HWY_LIKELY(width * height == kBlockPixels))
       return store(image + first, stride);
     PerBlockPixel<T> whole;
@@ -73,7 +82,7 @@ HWY_INLINE void ForEachBlock(const Tile& tile, ptrdiff_t stride, Visit visit) {
     for (int x = pixels.x0; x < pixels.x1; x += kBlockWidth, block += samples) {
       visit(*block,
             Place{y * stride + x, stride, std::min(pixels.x1 - x, kBlockWidth),
-                  height},
+                  height, y + 2 * kBlockHeight <= pixels.y1},
             x, y);
     }
   }
