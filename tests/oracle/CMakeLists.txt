@@ -1,1 +1,1 @@
-roadlens_tests(oracle roadlens_bench_peers roadlens_bench_scene)
+roadlens_tests(oracle roadlens_bench_peers roadlens_bench_scene roadlens_studio)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/random.h"
+#include "render/lens/make_lens.h"
 #include "render/raster/visibility.h"
 #include "render/sensor/labels.h"
 #include "tests/render/studio/studio.h"
@@ -204,9 +205,93 @@ TEST(RasterTest, RandomTrianglesMatchARayCaster) {
   }
 }
 
+// Its corners look 150 degrees from its axis, so it has every face.
+std::shared_ptr<const Lens> Fisheye(int width, int height) {
+  const double focal_px = std::hypot(width, height) / 2 / DegToRad(150);
+  return MakeLens({.model = LensModel::kEquidistant,
+                   .frame = {width, height, focal_px, focal_px, width / 2.0,
+                             height / 2.0}})
+      .value();
+}
+
+TEST(RasterTest, EachPixelOfAFisheyeSeesWhatItsOwnRayMeets) {
+  const auto lens = Fisheye(203, 150);
+  for (uint64_t seed = 0; seed < 4; ++seed) {
+    const Soup soup(seed);
+    const Transform camera{{0, 0, 0}, 20.0 * seed, 70, 10};
+    const Mat3 to_world = glm::transpose(WorldToOptical(ToPose(camera)));
+    OnEverySimdTarget([&] {
+      const Picture picture = Look(soup.parts, *lens, camera);
+      int wrong = 0;
+      for (int i = 0; i < 203 * 150; ++i) {
+        const Vec3 ray =
+            *lens->Unproject(Vec2(glm::ivec2(i % 203, i / 203)) + 0.5);
+        wrong += picture.instances[i] != soup.Cast({}, to_world * ray).first;
+      }
+      // Taking a neighbouring ray's triangle would miss hundreds.
+      EXPECT_LE(wrong, 15) << "seed " << seed;
+    });
+  }
+}
+
+TEST(RasterTest, MoreTrianglesThanAThreadKeepsAreAllDrawn) {
+  // A wall of 40,000 triangles in 2,500 instances, two pixels to a square.
+  SceneParts parts;
+  const MaterialPtr material = Matte(1, Tag::kWall);
+  for (uint32_t i = 0; i < 2500; ++i) {
+    const Vec3 corner_m(200, i % 25 * 16.0 - 200,
+                        198 - std::floor(i / 25.0) * 2);
+    AddShape(parts, material, [&](const Shapes& shapes) {
+      for (int y_m = 0; y_m < 16; y_m += 2) {
+        const Vec3 at_m = corner_m + Vec3(0, y_m, 0);
+        shapes.Polygon({at_m, at_m + Vec3(0, 2, 0), at_m + Vec3(0, 2, 2),
+                        at_m + Vec3(0, 0, 2)},
+                       {-1, 0, 0});
+      }
+    }).object_id = i + 1;
+  }
+  const Picture picture = Look(parts, *CenteredLens(400, 400, 90), {});
+  for (uint32_t i = 0; i < 400 * 400; ++i)
+    ASSERT_EQ(picture.instances[i],
+              i < 400 * 200 ? i / 800 * 25 + i % 400 / 16 + 1 : 0)
+        << i;
+}
+
+TEST(RasterTest, EachSampleIsLentAColourOrShadedAlone) {
+  const Scene scene(Soup(1).parts);
+  const Scene* const scenes[] = {&scene};
+  for (const Sampling sampling : {Sampling::kEdges, Sampling::kAll}) {
+    OnEverySimdTarget([&] {
+      const auto lens = CenteredLens(333, 222, 100);
+      const Visibility seen(scenes, *lens, {}, sampling,
+                            [](const Visibility&, const Tile&) {});
+      size_t lone = 0;
+      for (int cell = 0; cell < seen.cells().count(); ++cell) {
+        const CellCoverage coverage = seen.coverage(cell);
+        std::vector<int> samples(kCellPixels);
+        for (const int32_t place : coverage.lone_places)
+          ++samples[place % kCellPixels];
+        lone += coverage.lone_places.size();
+        for (const Strip& strip : coverage.strips) {
+          for (int i = 0; i < kBlockWidth; ++i) {
+            const int pixel = strip.first_pixel + i;
+            if (pixel % kCellWidth >= seen.cells().Tile(cell).width()) continue;
+            for (int32_t counts = strip.counts[i]; counts != 0;
+                 counts >>= kLenderBits)
+              samples[pixel] += counts % (1 << kLenderBits);
+            ASSERT_EQ(samples[pixel], kMaxSamples);
+          }
+        }
+      }
+      EXPECT_GT(lone, 0U);
+    });
+  }
+}
+
 TEST(RasterTest, MoreSamplesChangeNoLabelOrDepth) {
-  const auto lens = CenteredLens(333, 222, 100);
-  for (uint64_t seed = 0; seed < 5; ++seed) {
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    const auto lens =
+        seed % 2 == 0 ? CenteredLens(333, 222, 100) : Fisheye(333, 222);
     const Soup soup(seed);
     const Picture one = Look(soup.parts, *lens, {});
     EXPECT_GT(one.Count(Tag::kStatic), 1000);
