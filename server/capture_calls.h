@@ -24,7 +24,8 @@ absl::Status Render(Backend& backend, v1::Output output,
 class TickStream {
  public:
   // Sends a message, waiting while the client is behind. False if it has gone.
-  using Send = absl::FunctionRef<bool(const v1::StreamResponse&)>;
+  // It may take the images out of the message.
+  using Send = absl::FunctionRef<bool(v1::StreamResponse&)>;
 
   explicit TickStream(Backend& backend) : backend_(backend) {}
   TickStream(const TickStream&) = delete;

@@ -23,6 +23,7 @@
 #include "server/map_calls.h"
 #include "server/metrics.h"
 #include "server/port.h"
+#include "server/reply_bytes.h"
 #include "server/request.h"
 #include "server/wire.h"
 #include "server/world_calls.h"
@@ -34,7 +35,7 @@ using Context = grpc::ServerContext;
 using Message = google::protobuf::Message;
 // On the wire, a unary call is a stream with one message each way. Serving it
 // as one lets us decide whether to read its request, and how to parse it.
-using Wire = grpc::ServerReaderWriter<Message, grpc::ByteBuffer>;
+using Wire = grpc::ServerReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>;
 
 absl::Status ClientGone() {
   return absl::CancelledError("the client has gone");
@@ -54,14 +55,14 @@ class Exchange {
   Backend& backend() { return backend_; }
   bool ended_by_drain() const { return call_.ended(); }
 
-  bool Send(const Message& message) { return wire_.Write(message); }
+  bool Send(Message& message) { return wire_.Write(TakeBytes(message)); }
 
   // A small answer shares a packet with the status. A large one is waited for,
   // so that a drain does not cut it off.
-  bool SendLast(const Message& message) {
+  bool SendLast(Message& message) {
     constexpr size_t kSmallBytes = 4096;
     if (message.ByteSizeLong() > kSmallBytes) return Send(message);
-    wire_.WriteLast(message, {});
+    wire_.WriteLast(TakeBytes(message), {});
     return true;
   }
 
@@ -118,7 +119,7 @@ absl::Status RenderOne(Backend& backend, const v1::RenderRequest& request,
 absl::Status StreamTicks(Exchange& exchange) {
   ASSIGN_OR_RETURN(const Lease place, exchange.backend().worlds.AdmitStream());
   TickStream stream(exchange.backend());
-  const auto send = [&](const v1::StreamResponse& response) {
+  const auto send = [&](v1::StreamResponse& response) {
     if (response.has_result()) {
       CountTick(
           static_cast<absl::StatusCode>(response.result().error().code()));
