@@ -13,6 +13,10 @@ function(roadlens_library name)
         <absl/container/flat_hash_map.h> <absl/status/statusor.h>
         <absl/strings/str_format.h>
         $<$<STREQUAL:${name},server>:<google/protobuf/message.h$<ANGLE-R>>)
+      # These take long to optimize, and little time to run.
+      if(name MATCHES "^(assets|server)$")
+        target_compile_options(roadlens_${name} PRIVATE -O0)
+      endif()
     endif()
   else()
     add_library(roadlens_${name} INTERFACE)
