@@ -16,6 +16,7 @@ FILE_NAME = "preview.webp"
 _FRAMES = 24
 _EPISODES = 4
 _FRAME_S = 0.25
+_MAX_STRIDE = 5  # In samples. A run asks often whether they are there, so it must read few.
 _PANEL_PX = 400
 _PANELS = ("rgb", "semantic", "depth")
 _BOX_PIXELS = 60  # Boxes round specks would only clutter it.
@@ -28,11 +29,11 @@ PALETTE = bytes.fromhex(
 
 
 def _views(episode: Path) -> Iterator[tuple[Path, Json]]:
-    """From the camera with the most to show, no closer in time than they are played."""
-    due_s = -np.inf
+    """From the camera with the most to show, at about the pace that they are played."""
+    due_s, due_index = -np.inf, 0
     for record in journal.records(episode):
-        if record["time_s"] >= due_s:
-            due_s = record["time_s"] + 0.99 * _FRAME_S
+        if record["time_s"] >= due_s or record["index"] >= due_index:
+            due_s, due_index = record["time_s"] + 0.99 * _FRAME_S, record["index"] + _MAX_STRIDE
             views = record["cameras"].values()
             yield episode, max(views, key=lambda view: [key in view["files"] for key in _PANELS])
 
@@ -75,13 +76,13 @@ def _frame(episode: Path, view: Json) -> Image.Image:
 def draw(episodes: Sequence[Path]) -> bytes | None:
     """The start of the first few episodes, or None while they have too few samples for it."""
     each = _FRAMES // len(episodes[:_EPISODES])
-    views = []
-    for episode in episodes[:_EPISODES]:
+    views: list[tuple[Path, Json]] = []
+    for episode in reversed(episodes[:_EPISODES]):  # The last is the likeliest to be short.
         finished = journal.is_finished(episode)
         start = list(itertools.islice(_views(episode), each))
         if len(start) < each and not finished:
             return None
-        views += start
+        views = start + views
     if not views:
         return None
     with ThreadPoolExecutor(4) as pool:
