@@ -19,7 +19,6 @@ from tests.e2e.scenes import ROOT, SHARED_MAPS, needs_shared_maps
 
 # What a page may use of the checkout.
 LINKED = ["build", "client", "deploy", "dev", "examples", "proto", "tests", "tools"]
-DEV_COMMANDS = re.findall(r"^  (\w+)\)$", (ROOT / "dev").read_text(), re.MULTILINE)
 
 each_page = pytest.mark.parametrize("page", manual.PAGES, ids=lambda page: page.name)
 
@@ -92,7 +91,9 @@ def test_commands_in_the_text_exist(page, capsys):
     assert not re.search(r"\n\n    (\./|cmake|docker|kubectl|pip|python|roadlens)", text), (
         "put commands in a fenced sh block, so that they are run"
     )
-    assert set(re.findall(r"\./dev (\w+)", page.read_text())) <= {*DEV_COMMANDS, "help"}
+    usage = subprocess.check_output([ROOT / "dev", "help"], text=True)
+    listed = {"help", *re.findall(r"^  (\w+)", usage, re.MULTILINE)}
+    assert set(re.findall(r"\./dev (\w+)", page.read_text())) <= listed
     for name, rest in re.findall(r"`roadlens ([a-z]+)\b([^`]*)`", text):
         assert name in cli.COMMANDS
         action = re.findall(r"^ ([a-z]+)", rest) if name == "assets" else []
