@@ -92,7 +92,7 @@ absl::StatusOr<std::string> ReadToken(const Options& options) {
     return absl::InvalidArgumentError(
         "the token is empty or not printable ASCII");
   }
-  return std::string(token);
+  return static_cast<std::string>(token);
 }
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> MakeChannel(

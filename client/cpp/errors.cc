@@ -58,13 +58,22 @@ absl::Status ToStatus(const grpc::Status& status,
       error.set_reason(reason);
     }
   }
+  // A proxy resets an upload that the server refuses, and only the metadata
+  // survives.
+  if (status.error_code() == grpc::CANCELLED &&
+      error.reason() != v1::Error::REASON_UNSPECIFIED &&
+      error.reason() != v1::Error::CANCELLED) {
+    error.set_message("the server refused the call as " +
+                      v1::Error::Reason_Name(error.reason()) +
+                      " while it was being sent");
+  }
   return ToStatus(error);
 }
 
 absl::Status Unreachable(absl::string_view message) {
   v1::Error error;
   error.set_code(grpc::UNAVAILABLE);
-  error.set_message(std::string(message));
+  error.set_message(message.data(), message.size());
   error.set_retryable(true);
   return ToStatus(error);
 }

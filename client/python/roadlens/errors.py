@@ -53,7 +53,11 @@ def from_rpc(error: grpc.RpcError) -> Error:
     metadata = dict(pairs or ())
     reason = metadata.get("roadlens-reason", "")
     retryable = metadata.get("roadlens-retryable") == "true" if reason else error.code() in _BROKEN
-    return Error(error.code(), error.details() or "", reason, retryable)
+    message = error.details() or ""
+    if error.code() is grpc.StatusCode.CANCELLED and reason not in ("", "CANCELLED"):
+        # A proxy resets an upload that the server refuses, and only the metadata survives.
+        message = f"the server refused the call as {reason} while it was being sent"
+    return Error(error.code(), message, reason, retryable)
 
 
 def from_os(error: OSError, action: str) -> Error:

@@ -73,7 +73,7 @@ std::vector<v1::Tick> Course::Crowd(int actors, int ticks,
       v1::Actor& actor = *crowd[frame].add_actors();
       actor.set_id(i + 1);
       const auto blueprints = VehicleBlueprints();
-      actor.set_blueprint(std::string(blueprints[i % blueprints.size()].id));
+      actor.set_blueprint(blueprints[i % blueprints.size()].id);
       actor.set_on_ground(on_ground);
       v1::Transform& pose = *actor.mutable_transform();
       pose.set_x(at.x(i));
