@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import signal
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,7 +13,7 @@ import pytest
 from PIL import Image
 
 import roadlens as rl
-from roadlens import cli
+from roadlens import cli, programs
 from roadlens.cli import overhead, overhead_marks, render
 from tests.e2e.scenes import BARE, SHARED_MAPS, needs_shared_maps, opendrive, road
 
@@ -194,3 +195,22 @@ def test_checks_json_agrees_with_the_xml(command, path):
     for kind in ("driving", "sidewalk"):
         lanes = [lane for lane in xml.findall(f".//lane[@type='{kind}']") if lane.get("id") != "0"]
         assert found["lanes"][kind]["count"] == len(lanes)
+
+
+@pytest.mark.parametrize(
+    "arguments", [["demo", "--ticks=100000"], ["dataset", "demo", "--interval=10", "--out=out"]]
+)
+def test_a_dead_private_server_ends_its_traffic_and_is_named(command, monkeypatch, arguments):
+    started, start = {}, programs.start
+
+    def start_and_kill_the_server(name, *more, **keywords):
+        started[name] = start(name, *more, **keywords)
+        if name == "roadlens-drive":
+            started["roadlens-server"].kill()
+        return started[name]
+
+    monkeypatch.setattr(programs, "start", start_and_kill_the_server)
+    done = command(*arguments, server=())
+    assert done.status == 1
+    assert done.err.splitlines()[-1].startswith("roadlens: the private server was killed")
+    assert started["roadlens-drive"].returncode == -signal.SIGKILL  # It had not given up.

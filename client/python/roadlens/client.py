@@ -1,9 +1,13 @@
 """Reaching a server, and the calls that need no world."""
 
 import os
+import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, Self
+
+import grpc
 
 from roadlens import credentials, errors, packed
 from roadlens.camera import Camera, RigOutputs, rig_messages
@@ -19,6 +23,7 @@ from roadlens.v1 import sensor_service_pb2 as service_pb2
 from roadlens.world import World
 
 _RETRY_S = 20.0
+_ABORTED = grpc.StatusCode.ABORTED  # As for a program that ended with its server.
 
 
 class Client:
@@ -124,8 +129,16 @@ class Client:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self.close()
+        # All that the failed call knew was that its connection broke.
+        fate = self._server and self._server.fate
+        if fate and isinstance(error, errors.Error) and (error.retryable or error.code == _ABORTED):
+            raise errors.Error(error.code, f"the private server {fate}") from error
+
+    def _serving(self, program: subprocess.Popen[str]) -> AbstractContextManager[None]:
+        """Ends a program that calls this client's server, if that is private and ends."""
+        return nullcontext() if self._server is None else self._server.serving(program)
 
     def _create(
         self, town: Map, checkpoint: bytes | None, edits: bytes | None, settings: Mapping[str, Any]

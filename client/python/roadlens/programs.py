@@ -3,10 +3,11 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -59,11 +60,18 @@ def last_words(lines: Sequence[str]) -> str:
     return re.sub(r"^\S+Z error |^roadlens-\w+: |^ERROR: ", "", said[-1])
 
 
+def _describe_exit(status: int) -> str:
+    if status == -signal.SIGKILL:
+        return "was killed, as happens when memory runs out"
+    return f"ended: {signal.strsignal(-status) if status < 0 else f'exit status {status}'}"
+
+
 class _Messages:
     """Passes on a program's standard error, but holds it back until `release`."""
 
-    def __init__(self, pipe: IO[str]) -> None:
+    def __init__(self, pipe: IO[str], on_end: Callable[[], object]) -> None:
         self.held: list[str] = []
+        self._on_end = on_end
         self._holding = True
         self._lock = threading.Lock()
         self._thread = threading.Thread(target=self._read, args=[pipe], daemon=True)
@@ -75,6 +83,7 @@ class _Messages:
                 with self._lock:
                     self.held.append(line)
                     self._flush()
+        self._on_end()
 
     def _flush(self) -> None:
         if not self._holding:
@@ -102,7 +111,10 @@ class LocalServer:
         )
         self.pid = self._process.pid
         assert self._process.stdout is not None and self._process.stderr is not None
-        self._messages = _Messages(self._process.stderr)
+        self.fate: str | None = None  # How it ended, if `stop` found that it had.
+        self._ended = False
+        self._dependants: list[subprocess.Popen[str]] = []
+        self._messages = _Messages(self._process.stderr, self._end_dependants)
         with self._process.stdout as output:
             line = output.readline()
         if not line.startswith(_LISTENING):
@@ -114,10 +126,30 @@ class LocalServer:
         self._messages.release()
         self.address = line.removeprefix(_LISTENING).strip()
 
+    @contextmanager
+    def serving(self, program: subprocess.Popen[str]) -> Iterator[None]:
+        """Ends `program` if this server ends, which it would otherwise wait to see come back."""
+        self._dependants.append(program)
+        try:
+            if self._ended:
+                program.kill()
+            yield
+        finally:
+            self._dependants.remove(program)
+
+    def _end_dependants(self) -> None:
+        self._ended = True
+        for program in self._dependants.copy():
+            program.kill()
+
     def stop(self) -> None:
+        if self._process.returncode is not None:
+            return
+        ended = self._ended
         self._process.terminate()
         try:
-            self._process.wait(timeout=3)
+            if (status := self._process.wait(timeout=3)) or ended:
+                self.fate = _describe_exit(status)
         except subprocess.TimeoutExpired:  # It is in the middle of a long build or render.
             self._process.kill()
             self._process.wait()

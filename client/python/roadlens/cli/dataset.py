@@ -137,9 +137,7 @@ def _record(given: argparse.Namespace, wanted: plan.Plan, todo: dict[plan.Episod
         stack.callback(signal.signal, signal.SIGTERM, usual)
         client = stack.enter_context(shared.open_client(given))
         lanes = client if given.server is None else stack.enter_context(_lanes_server())
-        trials = generate.rehearse(
-            client, lanes.address, wanted, next(iter(todo or wanted.episodes()))
-        )
+        trials = generate.rehearse(client, lanes, wanted, next(iter(todo or wanted.episodes())))
         each = space.estimate(wanted.rig, trials)
         must_fit = not (given.estimate or given.no_disk_check)
         print(space.report(given.out, total - done, each, must_fit=must_fit), flush=True)
@@ -157,9 +155,7 @@ def _record(given: argparse.Namespace, wanted: plan.Plan, todo: dict[plan.Episod
         def on_wait(episode: plan.Episode) -> None:
             bar.write(f"Waiting for another process to finish episode {episode.index}", sys.stderr)
 
-        generator = generate.Generator(
-            client, lanes.address, wanted, given.out, on_samples, on_wait
-        )
+        generator = generate.Generator(client, lanes, wanted, given.out, on_samples, on_wait)
         generator.run(todo, given.jobs)
 
 

@@ -18,6 +18,7 @@ from PIL import Image
 from roadlens import credits, errors, programs
 from roadlens.camera import Camera, Output
 from roadlens.cli import pictures, shared
+from roadlens.client import Client
 from roadlens.road_map import Map
 from roadlens.transform import Transform
 from roadlens.world import World
@@ -29,11 +30,11 @@ _TAKES = 4  # Frames saved for each view, of which the one with the most traffic
 _TRAFFIC = {(220, 20, 60), (255, 0, 0), (0, 0, 142), (0, 0, 70), (0, 60, 100)}
 
 
-def _drive(flags: Sequence[str], ticks: int) -> None:
+def _drive(client: Client, flags: Sequence[str], ticks: int) -> None:
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         with programs.start("roadlens-drive", flags, own_session=False, stderr=log) as drive:
             assert drive.stdout is not None
-            with shared.progress("Driving", ticks, "ticks") as progress:
+            with client._serving(drive), shared.progress("Driving", ticks, "ticks") as progress:
                 for line in drive.stdout:
                     progress.update(line.startswith("tick "))
         if drive.returncode != 0:
@@ -110,7 +111,7 @@ def run(given: argparse.Namespace) -> int:
                 "parked": settings["parked_vehicle_density"],
             }
             if town.spawn_points:
-                _drive([f"--{name}={value}" for name, value in flags.items()], given.ticks)
+                _drive(client, [f"--{name}={value}" for name, value in flags.items()], given.ticks)
             else:
                 print("The map has no driving lane, so the camera stands still.")
                 _look_around(world, town, Path(saved))

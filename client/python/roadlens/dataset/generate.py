@@ -56,9 +56,7 @@ def _create_world(client: Client, plan: Plan, episode: Episode, town: Map) -> Wo
     )
 
 
-def rehearse(
-    client: Client, lanes_address: str, plan: Plan, episode: Episode
-) -> list[records.Shots]:
+def rehearse(client: Client, lanes: Client, plan: Plan, episode: Episode) -> list[records.Shots]:
     """Raises for a bad map, weather or camera, and returns the shots of a short drive."""
     for file in plan.maps:
         if not _load(client, file).spawn_points:
@@ -70,7 +68,7 @@ def rehearse(
     with _create_world(client, plan, episode, town) as world:
         for weather in plan.weathers:
             world.update(0, 0, weather=weather, reset=True)
-        with traffic.ticks(lanes_address, episode, drive) as ticks, world.stream({}) as stream:
+        with traffic.ticks(lanes, episode, drive) as ticks, world.stream({}) as stream:
             for tick in ticks:
                 tick.reset = tick.frame == 0
                 tick.weather.preset = plan.weathers[len(trials) * len(plan.weathers) // _TRIALS]
@@ -97,7 +95,7 @@ class Generator:
     """Records episodes in a folder that `folder.begin` has claimed."""
 
     client: Client
-    lanes_address: str  # A server for roadlens-drive.
+    lanes: Client  # A server for roadlens-drive.
     plan: Plan
     root: Path
     on_samples: Callable[[int], object]
@@ -155,7 +153,7 @@ class Generator:
                     cameras[name].previous_exposure = (view["exposure_ev100"], last["time_s"])
         town = _load(self.client, episode.map)
         with (
-            traffic.ticks(self.lanes_address, episode, drive) as ticks,
+            traffic.ticks(self.lanes, episode, drive) as ticks,
             _create_world(self.client, self.plan, episode, town) as world,
         ):
             first = self._catch_up(world, ticks, writer)

@@ -9,6 +9,7 @@ from typing import IO, cast
 import grpc
 
 from roadlens import errors, programs
+from roadlens.client import Client
 from roadlens.dataset.plan import Drive, Episode
 from roadlens.v1 import world_pb2
 
@@ -28,12 +29,12 @@ def _read(output: IO[bytes], log: IO[str], drive: Drive, count: int) -> Iterator
 
 
 @contextmanager
-def ticks(address: str, episode: Episode, drive: Drive) -> Iterator[Iterator[world_pb2.Tick]]:
-    """The ticks that the samples depend on. The server at `address` answers the lane queries."""
+def ticks(lanes: Client, episode: Episode, drive: Drive) -> Iterator[Iterator[world_pb2.Tick]]:
+    """The ticks that the samples depend on. The server of `lanes` answers the lane queries."""
     count = drive.frame_of(drive.samples - 1) + 1
     flags = {
         "print_ticks": "true",
-        "server": address,
+        "server": lanes.address,
         "map": episode.map.path,
         "seed": episode.seed,
         "weather": episode.weather,
@@ -46,6 +47,7 @@ def ticks(address: str, episode: Episode, drive: Drive) -> Iterator[Iterator[wor
     with (
         tempfile.TemporaryFile("w+", errors="replace") as log,
         programs.start("roadlens-drive", arguments, own_session=True, stderr=log) as process,
+        lanes._serving(process),
     ):
         assert isinstance(process.stdout, io.TextIOWrapper)
         try:
