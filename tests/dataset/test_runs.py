@@ -224,11 +224,6 @@ def test_a_map_with_no_lane_wide_enough_gets_the_traffics_reason(record, out, tm
     assert not out.exists()
 
 
-def test_a_package_that_is_not_there_does_not_become_a_procedural_town(out, capfd):
-    assert cli.main(["dataset", "demo", f"--out={out}", "--package=Town99"]) == 1
-    assert "town.Town99" in complaint(capfd)
-
-
 @pytest.mark.parametrize("text", [b"<OpenDRIVE", opendrive(road()).replace(b"driving", b"median")])
 def test_a_bad_second_map_is_found_before_the_first_is_driven(record, out, tmp_path, capfd, text):
     (tmp_path / "bad.xodr").write_bytes(text)

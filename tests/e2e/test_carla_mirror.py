@@ -213,6 +213,14 @@ def test_the_command_lists_the_actors_when_the_one_to_follow_never_comes(command
     assert not (tmp_path / "out").exists()
 
 
+def test_a_bad_camera_is_refused_before_carla_is_ticked(command, source, tmp_path):
+    (tmp_path / "rig.toml").write_text("version = 1\ncameras.front = {fow = 60}")
+    before = source.get_snapshot().frame
+    status, _, error = command("--drive")
+    assert (status, source.get_snapshot().frame) == (1, before)
+    assert "fow" in error
+
+
 def test_the_real_client_gives_one_line_when_no_server_answers(command):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         status, _, error = command(f"--port={silent.getsockname()[1]}", "--timeout=0.2")

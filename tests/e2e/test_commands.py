@@ -214,3 +214,12 @@ def test_a_dead_private_server_ends_its_traffic_and_is_named(command, monkeypatc
     assert done.status == 1
     assert done.err.splitlines()[-1].startswith("roadlens: the private server was killed")
     assert started["roadlens-drive"].returncode == -signal.SIGKILL  # It had not given up.
+
+
+@pytest.mark.parametrize("name", ["demo", "render", "dataset", "sumo"])
+@pytest.mark.parametrize("assets", [[], ["--assets=assets.json"]])
+def test_a_package_that_is_not_bound_does_not_become_a_procedural_town(command, name, assets):
+    Path("assets.json").write_text('{"format": 1, "entries": [], "bindings": {"town.B": null}}')
+    done = command(name, "demo", "--out=out", "--package=B", *assets, server=())
+    done.assert_fails("town.B")
+    assert not Path("out").exists()

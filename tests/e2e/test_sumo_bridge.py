@@ -283,14 +283,18 @@ def test_the_command_records_a_configuration_until_its_end(command, tmp_path):
         (["--config=own.sumocfg", "--follow=nobody"], "'nobody'"),
         (["--config=own.sumocfg", "--start=500"], "before 500 s"),
         (["--config=own.sumocfg", "--weather=Snow"], "Snow"),
+        (["own.xodr", "--save-scenario=kept", "--weather=Snow"], "Snow"),
+        (["own.xodr", "--save-scenario=kept", "--rig=bad.toml"], "fow"),
+        (["own.xodr", "--save-scenario=out/kept"], "within --out"),
         (["demo", "--config=own.sumocfg"], "lanes lie on the map's"),
     ],
 )
 def test_the_command_names_the_cause_and_writes_nothing(command, tmp_path, arguments, cause):
     netconvert(tmp_path, FLAT)
     configure(tmp_path, standing("car"))
+    (tmp_path / "bad.toml").write_text(RIG + "fow = 60")
     status, out, error = command(*arguments)
     lines = [line for line in error.splitlines() if line and not line.startswith("Recording")]
     assert (status, out, len(lines)) == (1, "", 1), error
     assert cause in lines[0]
-    assert not (tmp_path / "out").exists()
+    assert not (tmp_path / "out").exists() and not (tmp_path / "kept").exists()

@@ -66,7 +66,7 @@ def run(given: argparse.Namespace) -> int:
             given.out, rig, mirror.town, map_name=mirror.map_name, settings=settings
         )
         frames = mirror.drive(given.step) if given.drive else mirror.watch(given.timeout)
-        with recording.create_world(client, mirror.town, given) as world, closing(frames):
+        with recording.open_world(client, mirror.town, rig, given) as world, closing(frames):
             ticks: Iterator[Tick] = frames
             vehicle_id = None
             if rig.needs_vehicle:

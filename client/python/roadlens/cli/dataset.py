@@ -90,7 +90,7 @@ def describe(parser: argparse.ArgumentParser) -> None:
         option(
             f"--{name}", type=kind, default=default, metavar=value, help=f"{meaning} ({default})"
         )
-    option("--package", default="", metavar="TOWN", help="a town package of the server's manifest")
+    shared.add_package(parser)
     option("--estimate", action="store_true", help="print the disk use, and write nothing")
     option("--no-disk-check", action="store_true", help="start even if it seems not to fit")
     shared.add_server_options(parser)
@@ -102,11 +102,6 @@ def _sha256(path: Path) -> str:
 
 
 def _plan(given: argparse.Namespace) -> plan.Plan:
-    if given.package and given.server is None:
-        # The server would draw a procedural town in its place, under the package's name.
-        bindings = files.read_json(given.assets).get("bindings") if given.assets else None
-        if not isinstance(bindings, dict) or f"town.{given.package}" not in bindings:
-            raise errors.invalid(f"--package needs --assets that bind town.{given.package}")
     drive = plan.Drive(
         samples=given.samples,
         interval_s=given.interval,

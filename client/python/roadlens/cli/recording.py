@@ -4,6 +4,7 @@ import argparse
 import itertools
 import signal
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -37,8 +38,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     option(
         "--interval", type=seconds, default=0, metavar="SECONDS", help="between samples (a tick)"
     )
-    option("--seed", type=shared.whole, default=1, help="decides all that is random (%(default)s)")
-    option("--package", default="", metavar="TOWN", help="a town package of the server's manifest")
+    shared.add_town_options(parser)
 
 
 def prepare(given: argparse.Namespace) -> dataset.Rig:
@@ -52,8 +52,14 @@ def prepare(given: argparse.Namespace) -> dataset.Rig:
     return rig
 
 
-def create_world(client: Client, town: Map, given: argparse.Namespace) -> World:
-    return client.create_world(town, seed=given.seed, package=given.package)
+@contextmanager
+def open_world(
+    client: Client, town: Map, rig: dataset.Rig, given: argparse.Namespace
+) -> Iterator[World]:
+    """Has the server refuse a bad camera before the simulator is stepped or a file is written."""
+    with client.create_world(town, seed=given.seed, package=given.package) as world:
+        world.stream(rig.cameras(vehicle_id=1), rig.outputs()).close()
+        yield world
 
 
 def report(what: str, names: Sequence[str]) -> None:

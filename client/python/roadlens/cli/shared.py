@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from tqdm import tqdm
 
-from roadlens import asset_cache, errors
+from roadlens import asset_cache, errors, manifest
 from roadlens.client import Client, connect, launch
 from roadlens.programs import DEMO_TOWN
 
@@ -49,11 +49,16 @@ def map_path(text: str) -> Path:
     return DEMO_TOWN if text == "demo" else Path(text)
 
 
+def add_package(parser: argparse.ArgumentParser) -> None:
+    meaning = "a town package of the server's manifest"
+    parser.add_argument("--package", default="", metavar="TOWN", help=meaning)
+
+
 def add_town_options(parser: argparse.ArgumentParser) -> None:
     """Adds the options that `town_settings` reads."""
     option = parser.add_argument
     option("--seed", type=whole, default=1, help="decides what is random (%(default)s)")
-    option("--package", default="", metavar="TOWN", help="a town package of the server's manifest")
+    add_package(parser)
 
 
 def town_settings(given: argparse.Namespace) -> dict[str, Any]:
@@ -102,6 +107,10 @@ def open_client(given: argparse.Namespace, server_args: Sequence[str] = ()) -> C
         refuse(given, ["threads", "assets"], "is for a private server; leave it or --server out")
         return connect(given.server, **credential_files(given))
     refuse(given, _CREDENTIALS, "is for a running server; give --server too")
+    # The server would draw a procedural town in its place, and say nothing.
+    package = getattr(given, "package", "")
+    if package and not (given.assets and f"town.{package}" in manifest.bindings(given.assets)):
+        raise errors.invalid(f"--package needs --assets that bind town.{package}")
     assets = [f"--assets={given.assets}", f"--asset-cache={given.asset_cache}"]
     return launch(given.threads, [*(assets if given.assets else []), *server_args])
 

@@ -83,6 +83,8 @@ def _check(given: argparse.Namespace, rig: dataset.Rig) -> None:
                 "needs --config" if given.config is None else "is for random traffic, not --config"
             )
             raise errors.invalid(f"--{name.replace('_', '-')} {why}")
+    if given.save_scenario and given.save_scenario.resolve().is_relative_to(given.out.resolve()):
+        raise errors.invalid("--save-scenario is within --out, which is for the dataset alone")
     if given.radius is not None and not rig.needs_vehicle:
         raise errors.invalid("--radius has no use, since all of the rig's cameras are fixed")
 
@@ -120,6 +122,8 @@ def run(given: argparse.Namespace) -> int:
     with ExitStack() as stack:
         client = stack.enter_context(shared.open_client(given))
         town = client.load_map(given.map or sumo.export_map(given.config))
+        world = stack.enter_context(recording.open_world(client, town, rig, given))
+        world.update(0, 0, weather=given.weather)  # To refuse a bad one as early.
         config, follow = given.config, given.follow
         if config is None:
             folder = given.save_scenario or stack.enter_context(tempfile.TemporaryDirectory())
@@ -144,7 +148,6 @@ def run(given: argparse.Namespace) -> int:
             settings=settings,
             expected_samples=math.ceil(given.ticks * step_s / max(given.interval, step_s)),
         )
-        world = stack.enter_context(recording.create_world(client, town, given))
         radius_m = given.radius or math.inf
         ticks = simulation.ticks(None, given.weather, follow=follow, radius_m=radius_m)
         try:
