@@ -15,6 +15,7 @@
 #include "absl/strings/str_replace.h"
 #include "core/check.h"
 #include "core/status.h"
+#include "render/assets/gltf_types.h"
 
 namespace roadlens::render {
 namespace {
@@ -62,6 +63,7 @@ absl::StatusOr<Json> CheckJson(absl::string_view text) {
                        ", which is not supported"));
     }
   }
+  RETURN_IF_ERROR(CheckGltfTypes(root));
   return root;
 }
 

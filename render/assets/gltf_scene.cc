@@ -21,14 +21,40 @@ constexpr double kMaxReachM = 1e7;
 constexpr double kMaxUv = 1e6;
 constexpr glm::dmat4 kSwapYz(1, 0, 0, 0, 0, 0, 1, 0, 0, 1, 0, 0, 0, 0, 0, 1);
 
+// The type that `use`, an attribute's name or "indices", calls for. Null if the
+// accessor has it.
+const char* UnmetType(const tinygltf::Accessor& accessor,
+                      const std::string& use) {
+  const int type = accessor.type;
+  if (use == "indices") {
+    const int part = accessor.componentType;
+    const bool is_whole = part == TINYGLTF_COMPONENT_TYPE_UNSIGNED_BYTE ||
+                          part == TINYGLTF_COMPONENT_TYPE_UNSIGNED_SHORT ||
+                          part == TINYGLTF_COMPONENT_TYPE_UNSIGNED_INT;
+    return type == TINYGLTF_TYPE_SCALAR && is_whole && !accessor.normalized
+               ? nullptr
+               : "a SCALAR of unsigned integers, not normalized";
+  }
+  if (use.starts_with("TEXCOORD"))
+    return type == TINYGLTF_TYPE_VEC2 ? nullptr : "a VEC2";
+  if (type == TINYGLTF_TYPE_VEC3) return nullptr;
+  if (!use.starts_with("COLOR")) return "a VEC3";
+  return type == TINYGLTF_TYPE_VEC4 ? nullptr : "a VEC3 or a VEC4";
+}
+
 // The elements of an accessor, all of which lie inside their buffer.
 class Elements {
  public:
   Elements() = default;
   static absl::StatusOr<Elements> Open(const tinygltf::Model& document,
-                                       int index) {
+                                       int index, const std::string& use) {
     RETURN_IF_ERROR(CheckIndex("accessor", index, document.accessors.size()));
     const tinygltf::Accessor& accessor = document.accessors[index];
+    if (const char* expected = UnmetType(accessor, use)) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("accessor %d has the wrong type for %s; expected %s",
+                          index, use, expected));
+    }
     if (accessor.sparse.isSparse) {
       return absl::InvalidArgumentError(absl::StrFormat(
           "accessor %d is sparse, which is not supported", index));
@@ -41,7 +67,7 @@ class Elements {
     const int stride =
         accessor.ByteStride(document.bufferViews[accessor.bufferView]);
     const int size = tinygltf::GetComponentSizeInBytes(accessor.componentType);
-    if (stride <= 0 || size <= 0 || size > 4 || elements.width_ > 4) {
+    if (stride <= 0 || size <= 0 || size > 4) {
       return absl::InvalidArgumentError(absl::StrFormat(
           "accessor %d has a type or stride that no mesh may have", index));
     }
@@ -239,7 +265,7 @@ class Flattener {
     const auto found = primitive.attributes.find(name);
     if (found == primitive.attributes.end()) return Elements();
     ASSIGN_OR_RETURN(Elements elements,
-                     Elements::Open(document_, found->second));
+                     Elements::Open(document_, found->second, name));
     if (elements.size() >= least) return elements;
     return absl::InvalidArgumentError(absl::StrFormat(
         "%s has %d values; expected %d", name, elements.size(), least));
@@ -280,7 +306,8 @@ class Flattener {
                            Gltf::Part& part) {
     Elements given;
     if (primitive.indices != -1) {
-      ASSIGN_OR_RETURN(given, Elements::Open(document_, primitive.indices));
+      ASSIGN_OR_RETURN(given,
+                       Elements::Open(document_, primitive.indices, "indices"));
     }
     const size_t vertices = part.vertices.size();
     const size_t count = given.size() > 0 ? given.size() : vertices;

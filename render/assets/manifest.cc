@@ -124,7 +124,8 @@ std::optional<AssetKind> KindForKey(const std::string& key) {
     return AssetKind::kTextureSet;
   if (family == "sky") return AssetKind::kHdri;
   if (family == "town") return AssetKind::kTown;
-  if (family == "tree" || family == "vehicle" || family == "walker")
+  if (family == "tree" || family == "vehicle" || family == "walker" ||
+      family == "static")
     return AssetKind::kModel;
   return std::nullopt;
 }

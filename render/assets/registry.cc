@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/blueprint.h"
 #include "core/cancel.h"
 #include "core/check.h"
 #include "core/digest.h"
@@ -55,8 +56,16 @@ struct Registry::State {
 
   const LoadedAsset* FindModel(const ActorState& actor) {
     const std::string& id = actor.blueprint;
-    if (id.empty()) return nullptr;
-    return Find(AssetKind::kModel, {id, id.substr(0, id.find('.')) + ".*"});
+    const ActorClass kind = actor.actor_class;
+    if (kind != ActorClass::kWalker && kind != ActorClass::kProp) {
+      const std::string all = absl::StrCat("vehicle.", ClassName(kind));
+      return Find(AssetKind::kModel, {id.empty() ? all : id, all, "vehicle.*"});
+    }
+    // Any unknown blueprint is a prop, and `static.*` does not mean those.
+    const std::string all = kind == ActorClass::kWalker ? "walker.*"
+                            : id.empty()                ? "static.*"
+                                         : id.substr(0, id.find('.')) + ".*";
+    return Find(AssetKind::kModel, {id.empty() ? all : id, all});
   }
 
   CacheFolder cache;

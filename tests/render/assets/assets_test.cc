@@ -169,6 +169,20 @@ TEST(GltfTest, DamageIsRefusedByName) {
       {primitive + "/material", 1, "material 1 is out of range"},
       {primitive + "/attributes/NORMAL", 99, "accessor 99 is out of range"},
       {primitive + "/indices", 99, "accessor"},
+      {primitive + "/indices", "4", "/meshes/0/primitives/0/indices"},
+      {primitive + "/indices", 4.5, "expected a whole number"},
+      {primitive + "/indices", (int64_t{1} << 32) + 4, "below 2^31"},
+      {primitive + "/attributes/POSITION", true, "attributes/POSITION"},
+      {"/nodes/0/scale", {2, 2}, "an array of 3 numbers"},
+      {"/accessors/1/byteOffset", -12, "/accessors/1/byteOffset"},
+      {"/materials/0/doubleSided", "true", "expected a boolean"},
+      {"/accessors/0/type", "SCALAR", "for POSITION; expected a VEC3"},
+      {"/accessors/1/type", "MAT2", "for NORMAL; expected a VEC3"},
+      {"/accessors/2/type", "VEC2", "for COLOR_0"},
+      {"/accessors/3/type", "SCALAR", "for TEXCOORD_0"},
+      {"/accessors/4/type", "VEC2", "for indices"},
+      {"/accessors/4/componentType", 5126, "for indices"},
+      {"/accessors/4/normalized", true, "for indices"},
       {"/accessors/0/count", 3, "vertex 3 is out of range"},
       {"/accessors/0/count", 5, "accessor 0 is empty or runs past"},
       {"/accessors/0/count", uint64_t{1} << 62, "runs past"},
@@ -267,6 +281,7 @@ TEST(ManifestTest, AMistakeIsNamed) {
       {"/entries/1/tile_meters", 0, "tile_meters"},
       {"/entries/1/id", kCar, "one that no other entry has"},
       {"/bindings/tree", "oak", R"(binding "tree" is "oak")"},
+      {"/bindings/static.*", "surface.road", "of the kind model"},
       {"/bindings/sky.night", kCar, "of the kind hdri"}};
   for (const auto& [pointer, value, message] : cases) {
     TestCache cache;
@@ -302,6 +317,32 @@ TEST(RegistryTest, AnExactIdEvenANullOneBeatsTheWildcard) {
   // The two files hold the same image.
   const std::vector<MaterialPtr> materials = assets->ActorMaterials();
   EXPECT_EQ(materials.at(0)->albedo, materials.at(1)->albedo);
+}
+
+TEST(RegistryTest, AnActorIsBoundByIdThenByClassThenByWildcard) {
+  using enum ActorClass;
+  TestCache cache;
+  for (const char* key :
+       {kCar, "vehicle.bus", "vehicle.*", "walker.*", "static.*"})
+    cache.Bind(key, "model", Tile().Glb());
+  cache.manifest["bindings"]["vehicle.bicycle"] = nullptr;
+  const auto assets = cache.Open().value();
+  const std::tuple<const char*, ActorClass, std::string> cases[] = {
+      {kCar, kBus, kCar},
+      {"vehicle.mitsubishi.fusorosa", kBus, "vehicle.bus"},
+      {"", kBus, "vehicle.bus"},
+      {"", kSedan, "vehicle.*"},
+      {"my_taxi", kSedan, "vehicle.*"},
+      {"", kBicycle, ""},
+      {"", kWalker, "walker.*"},
+      {"", kProp, "static.*"},
+      {"traffic.cone", kProp, ""}};
+  for (const auto& [blueprint, actor_class, entry] : cases) {
+    const Model* model =
+        assets->ModelFor({.actor_class = actor_class, .blueprint = blueprint});
+    EXPECT_EQ(model ? model->levels[0].mesh.materials[0]->name : "/0",
+              entry + "/0");
+  }
 }
 
 TEST(RegistryTest, WhatIsUnboundOrAbsentFallsBackWithOneLine) {
