@@ -175,8 +175,10 @@ STRAIGHT = opendrive(road())
         STRAIGHT.replace(b' type="none"', b"").replace(b"driving", b"Driving"),
         STRAIGHT.decode().encode("utf-16"),
         STRAIGHT.replace(b'a="4" b="0"', b'a="3" b="0.01"'),
+        STRAIGHT.replace(b' junction="-1"', b""),
+        opendrive(road(extra='<link><successor elementType="road" elementId="cut"/></link>')),
     ],
-    ids=["left-hand", "header offset", "namespace", "lane types", "UTF-16", "widening"],
+    ids=["left", "offset", "namespace", "types", "UTF-16", "widening", "no junction", "cut out"],
 )
 def test_maps_that_netconvert_would_misread_get_traffic_on_their_lanes(client, data, tmp_path):
     poses, hits = drive_on(client, data, tmp_path)
@@ -193,6 +195,19 @@ def test_traffic_crosses_a_direct_junction(client, tmp_path):
         tuple(link.get(end).strip("-").split("#")[0] for end in ("from", "to")) for link in links
     }
     assert {("2", "0"), ("5", "0")} <= roads
+
+
+def test_a_direct_junction_that_needed_repair_is_crossed(client, tmp_path):
+    link = '<link><{} elementType="junction" elementId="j"/></link>'
+    junction = """<junction id="j" type="direct">
+      <connection id="0" incomingRoad="a" linkedRoad="b" contactPoint="start">
+        <laneLink from="-1" to="-1"/><laneLink from="-4" to="-1"/><laneLink from="1" to="3"/>
+      </connection></junction>"""
+    first = road("a", extra=link.format("successor")).replace('"200" j', '"260" j')
+    data = opendrive(first, road("b", x=200, extra=link.format("predecessor")), junction)
+    drive_on(client, data, tmp_path)
+    links = ElementTree.parse(tmp_path / "map.net.xml").iterfind("connection[@via]")
+    assert ("-a", "-b") in [(link.get("from"), link.get("to")) for link in links]
 
 
 def test_a_seed_decides_the_traffic_and_a_longer_run_starts_the_same(demo_town, tmp_path):

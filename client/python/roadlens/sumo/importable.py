@@ -59,12 +59,29 @@ def _apply_offset(root: Element) -> None:
             elevation.set("a", repr(float(elevation.attrib["a"]) + z))
 
 
+def _drop_loose_links(root: Element) -> None:
+    """As in a map that was cut out of a larger one. netconvert would refuse it."""
+    roads = {road.get("id") for road in root.iterfind("road")}
+    for links in root.iterfind("road/link"):
+        for link in links.findall("*[@elementType='road']"):
+            if link.get("elementId") not in roads:
+                links.remove(link)
+
+
 class _End(NamedTuple):
     """A lane at one end of its road."""
 
     road: Element
     contact: str  # "start" or "end".
     lane: str
+
+    def exists(self) -> bool:
+        """The server drops a link to a lane that does not, as a repair."""
+        sections = self.road.findall("lanes/laneSection")
+        sections.sort(key=lambda each: float(each.attrib["s"]))
+        outermost = sections[-1:] if self.contact == "end" else sections[:1]
+        lanes = (lane for section in outermost for lane in section.iterfind("*/lane"))
+        return any(int(lane.attrib["id"]) == int(self.lane) for lane in lanes)
 
 
 def _direct_links(junction: Element, roads: dict[str, Element]) -> Iterator[tuple[_End, _End]]:
@@ -85,7 +102,9 @@ def _direct_links(junction: Element, roads: dict[str, Element]) -> Iterator[tupl
 
 def _stub_road(town: Map, start: _End, end: _End, lane_id: str) -> Element | None:
     """A connecting road of one lane and almost no length."""
-    s = max(float(start.road.attrib["length"]) - _STUB_M, 0) if start.contact == "end" else 0
+    # Where the road's own length disagrees with these, they win.
+    length_m = sum(float(each.attrib["length"]) for each in start.road.iterfind("*/geometry"))
+    s = max(length_m - _STUB_M, 0) if start.contact == "end" else 0
     place: dict[str, str | float] = {
         "road_id": start.road.attrib["id"],
         "lane_id": int(start.lane),
@@ -117,7 +136,7 @@ def _replace_direct_junctions(town: Map, root: Element, side: int) -> None:
     """netconvert knows only junctions with connecting roads."""
     roads = {road.attrib["id"]: road for road in root.iterfind("road")}
     for junction in root.findall("junction[@type='direct']"):
-        links = list(_direct_links(junction, roads))
+        links = [ends for ends in _direct_links(junction, roads) if all(map(_End.exists, ends))]
         name = junction.attrib["id"]
         junction.attrib, junction[:] = {"id": name}, []
         for index, (start, end) in enumerate(links):
@@ -176,11 +195,14 @@ def rewrite(town: Map, data: bytes) -> Element:
     """`data`, the file that `town` was loaded from, with the same roads in the same places."""
     root = opendrive.parse(data)
     _apply_offset(root)
+    _drop_loose_links(root)
     side = -1 if keeps_left(root) else 1
     _replace_direct_junctions(town, root, side)
     if side < 0:
         _swap_sides(root)
     _restate_lights(town, root, side)
+    for road in root.iterfind("road"):
+        road.attrib.setdefault("junction", "-1")
     for header in root.iterfind("header"):
         header[:] = []  # A geoReference, which need not be one that SUMO can read.
     for lane in root.iterfind("road/lanes/laneSection/*/lane"):
