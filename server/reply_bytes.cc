@@ -1,6 +1,9 @@
 #include "server/reply_bytes.h"
 
+#include <atomic>
+#include <memory>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -10,16 +13,27 @@
 namespace roadlens::server {
 namespace {
 
+// gRPC frees a slice on any thread. Its reference count orders that after our
+// writes, but ThreadSanitizer cannot see inside it; the flag says the same.
+struct Owner {
+  std::string bytes;
+  std::atomic<bool> handed_over = false;
+};
+
+void Free(void* pointer) {
+  const std::unique_ptr<Owner> owner(static_cast<Owner*>(pointer));
+  std::ignore = owner->handed_over.load(std::memory_order_acquire);
+}
+
 // Fields may come in any order, so each message is written without the field
 // that leads to images, and that field follows.
 class Pieces {
  public:
   void Put(std::string bytes) {
     size_ += bytes.size();
-    auto* owner = new std::string(std::move(bytes));
-    slices_.emplace_back(
-        owner->data(), owner->size(),
-        [](void* string) { delete static_cast<std::string*>(string); }, owner);
+    auto* owner = new Owner{std::move(bytes)};
+    slices_.emplace_back(owner->bytes.data(), owner->bytes.size(), Free, owner);
+    owner->handed_over.store(true, std::memory_order_release);
   }
   void Put(v1::Image& image) {
     std::string data = std::exchange(*image.mutable_data(), {});

@@ -5,7 +5,9 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <thread>
 #include <utility>
+#include <vector>
 
 #include "core/tag.h"
 #include "render/image/plane.h"
@@ -45,7 +47,8 @@ class SlotTable {
       // Few distinct sizes let the buffer pool reuse them.
       : columns_(
             static_cast<int>(std::bit_ceil(slot_count + 4096U)) + kRowAlignment,
-            kColumns) {
+            kColumns),
+        states_(slot_count) {
     for (const auto& [id, tag] :
          {std::pair(kSkyId, Tag::kSky), {kOutsideLensId, Tag::kUnlabeled}}) {
       const int32_t slot = id >> kTriangleBits;
@@ -53,23 +56,29 @@ class SlotTable {
     }
   }
 
-  // Thread-safe, as every thread that draws a slot gives it the same values.
+  // Thread-safe. Every thread that draws a slot gives it the same values, but
+  // only the first writes them, since others may be reading by then.
   void Set(int32_t slot, const Row& row) {
-    for (int column = 0; column < kColumns; ++column)
-      Cell(static_cast<Column>(column), slot)
-          .store(row[column], std::memory_order_relaxed);
+    std::atomic<State>& state = states_[slot];
+    State seen = state.load(std::memory_order_acquire);
+    if (seen == kEmpty && state.compare_exchange_strong(seen, kFilling)) {
+      for (int column = 0; column < kColumns; ++column)
+        columns_.At(slot, column) = row[column];
+      state.store(kFilled, std::memory_order_release);
+    }
+    while (state.load(std::memory_order_acquire) != kFilled)
+      std::this_thread::yield();
   }
   int32_t Get(Column column, int32_t slot) const {
-    return Cell(column, slot).load(std::memory_order_relaxed);
+    return columns_.At(slot, column);
   }
   const int32_t* column(Column column) const { return columns_.Row(column); }
 
  private:
-  std::atomic_ref<int32_t> Cell(Column column, int32_t slot) const {
-    return std::atomic_ref(columns_.At(slot, column));
-  }
+  enum State : uint8_t { kEmpty, kFilling, kFilled };
 
-  mutable Plane<int32_t> columns_;
+  Plane<int32_t> columns_;
+  std::vector<std::atomic<State>> states_;
 };
 
 }  // namespace roadlens::render

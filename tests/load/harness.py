@@ -163,9 +163,9 @@ class Server(Caller):
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
-        peak_mib = self.memory_mib("VmHWM") if self.process.poll() is None else 0
+    def __exit__(self, failure, *_):
+        peak_mib = self.memory_mib("VmHWM") if failure is None else 0
         self.channel.close()
         with self._served:
-            assert self._served.stop() == 0, "".join(self._served.lines[-200:])
+            assert self._served.stop() == 0, "".join(self._served.lines[-2000:])
         assert self._cap_mib is None or peak_mib <= self._cap_mib
