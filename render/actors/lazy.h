@@ -1,9 +1,9 @@
 #ifndef ROADLENS_RENDER_ACTORS_LAZY_H_
 #define ROADLENS_RENDER_ACTORS_LAZY_H_
 
+#include <mutex>
 #include <optional>
 
-#include "absl/base/call_once.h"
 #include "core/cancel.h"
 
 namespace roadlens::render {
@@ -14,7 +14,7 @@ class Lazy {
  public:
   template <typename Make>
   const Value& Get(Make make) {
-    absl::call_once(once_, [&] {
+    std::call_once(once_, [&] {
       const Uninterrupted whole;
       value_.emplace(make());
     });
@@ -22,7 +22,7 @@ class Lazy {
   }
 
  private:
-  absl::once_flag once_;
+  std::once_flag once_;
   std::optional<Value> value_;
 };
 

@@ -10,6 +10,7 @@ import statistics
 import time
 
 import roadlens as rl
+from tests.e2e.served import PROGRAM
 from tests.load.harness import Server, camera, texture
 from tests.load.stress import BLUEPRINTS, WEATHERS
 
@@ -42,10 +43,10 @@ def in_a_stream(stream, ticks):
         assert stream.tick(**tick).shots
 
 
-def soak(minutes, resets):
+def soak(program, minutes, resets):
     chance = random.Random(1)
     samples_mib = []
-    with Server() as server:
+    with Server(program=program) as server:
         town = server.call("LoadMap", opendrive=rl.DEMO_TOWN.read_bytes())
         create = {"map_id": town.map_id}
         lasting = server.stream(create=create, cameras=RIG)
@@ -80,6 +81,7 @@ def soak(minutes, resets):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--program", default=PROGRAM)
     parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--resets", type=int, default=10_000)
     raise SystemExit(not soak(**vars(parser.parse_args())))
