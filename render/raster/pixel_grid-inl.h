@@ -79,8 +79,8 @@ class PixelGrid {
               queued);
   }
 
-  // Calls fill(surface, outside, x_px, y_px, block, at) for each vector of each
-  // block that the queued triangles may show in, and empties the queue.
+  // Fills each block that the queued triangles may show in, and empties the
+  // queue.
   template <typename Fill>
   HWY_INLINE void Flush(const Fill& fill) {
     const Queued* const end = queued_.data() + queued_count_;

@@ -4,7 +4,7 @@
 
 #include "render/raster/rasterizer.h"
 
-#include <array>
+#include <algorithm>
 #include <bit>
 
 #undef HWY_TARGET_INCLUDE
@@ -21,30 +21,16 @@ HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
 namespace {
 
-// Boxes and triangles round differently, and culling must never decide a pixel.
-constexpr float kBoxMarginM = 2e-3F;
-
 template <bool kOrthographic, typename Grid>
 class TileDrawer {
  public:
   TileDrawer(const RasterJob& job, const RasterTarget& target,
-             TriangleCache& cache)
+             RasterCache& cache)
       : job_(job),
         tile_(target.window),
-        cache_(cache),
-        grid_(job.view.pinhole, target) {
-    const Rect& tile = tile_;
-    const Vec2f half_px = Vec2f(tile.width(), tile.height()) / 2.0F;
-    const Vec2f middle_px =
-        Vec2f(tile.x0, tile.y0) + half_px -
-        Vec2f(job.view.pinhole.width, job.view.pinhole.height) / 2.0F;
-    // Boxes are measured from the ray through the tile, where they are tight.
-    Mat3f shear(1);
-    if (!kOrthographic) shear[2] = Vec3f(-middle_px, 1);
-    to_tile_ = shear * job.projection.linear;
-    tile_offset_ = shear * job.projection.offset -
-                   Vec3f(kOrthographic ? middle_px : Vec2f(0), 0);
-  }
+        boxes_(cache.boxes),
+        cache_(cache.triangles),
+        grid_(job.view.pinhole, target) {}
 
   HWY_INLINE void Draw(int draw_index) {
     const render::Draw& draw = job_.draws[draw_index];
@@ -55,92 +41,29 @@ class TileDrawer {
         !grid_.MayShow(pixels, kOrthographic ? -nearest_m : 1 / nearest_m)) {
       return;
     }
-    const Mat3f linear = to_tile_ * draw.instance->placement.basis;
-    const Vec3f offset = to_tile_ * draw.offset_m + tile_offset_;
+    const auto [lows, highs, nearness] = boxes_.Of(job_, draw_index);
+    const PackedRect window(tile_);
     const int count = static_cast<int>(draw.mesh->meshlets.size());
     for (int first = 0; first < count; first += kLanes) {
-      Boxes boxes;
-      unsigned inside = ProjectBoxes(*draw.mesh, first, linear, offset, boxes);
-      inside &= (1U << std::min(count - first, kLanes)) - 1;
-      for (; inside != 0; inside &= inside - 1) {
-        const int i = std::countr_zero(inside);
-        const ReadyMeshlet* meshlet = cache_.Find(draw.first_slot + first + i);
+      for (unsigned left = Bits(Overlaps(lows + first, highs + first, window));
+           left != 0; left &= left - 1) {
+        const int i = first + std::countr_zero(left);
+        const Rect box = PackedRect(lows[i], highs[i]).Unpack();
+        if (!grid_.MayShow(Intersection(box, tile_), nearness[i])) continue;
+        const ReadyMeshlet* meshlet = cache_.Find(draw.first_slot + i);
         if (meshlet == nullptr) {
-          if (!grid_.MayShow({tile_.x0 + boxes.x0[i], tile_.y0 + boxes.y0[i],
-                              tile_.x0 + boxes.x1[i], tile_.y0 + boxes.y1[i]},
-                             boxes.nearness[i])) {
-            continue;
-          }
-          meshlet = &cache_.Add(job_, draw_index, first + i);
+          meshlet = &cache_.Add(job_, draw_index, i);
+          const Rect narrowed = Intersection(box, meshlet->pixels);
+          lows[i] = PackedRect(narrowed).low;
+          highs[i] = narrowed.empty() ? 0 : PackedRect(narrowed).high;
         }
-        const Rect shown = Intersection(meshlet->pixels, tile_);
-        if (!shown.empty() && grid_.MayShow(shown, boxes.nearness[i]))
-          Fill(*meshlet);
+        // Keeping to the box makes the pixels the same, narrowed or not.
+        Fill(*meshlet, Intersection(box, tile_));
       }
     }
   }
 
  private:
-  struct Boxes {
-    std::array<int32_t, kLanes> x0, y0, x1, y1;
-    std::array<float, kLanes> nearness;
-  };
-
-  // Returns a bit for each meshlet whose box touches the tile.
-  HWY_INLINE unsigned ProjectBoxes(const Mesh& mesh, int first,
-                                   const Mat3f& linear, const Vec3f& offset,
-                                   Boxes& boxes) const {
-    const auto load = [first](const auto& axes) HWY_ATTR {
-      return F3{Load(&axes[0][first]), Load(&axes[1][first]),
-                Load(&axes[2][first])};
-    };
-    const F3 center = linear * load(mesh.meshlet_center_m) + Splat(offset);
-    const F3 extent_m = load(mesh.meshlet_extent_m);
-    const F3 reach =
-        Mat3f(glm::abs(linear[0]), glm::abs(linear[1]), glm::abs(linear[2])) *
-        extent_m;
-    M inside = AllLanes();
-    if constexpr (!kOrthographic) {
-      // The tile's four planes bound a long box much better than its rectangle.
-      const Mat3f rows = glm::transpose(linear);
-      const auto within = [&](F middle, const Vec3f& row,
-                              float half_px) HWY_ATTR {
-        const F margin = (center.z + kBoxMarginM) * half_px;
-        return hn::And(
-            middle - Dot(extent_m, glm::abs(row - half_px * rows[2])) < margin,
-            middle + Dot(extent_m, glm::abs(row + half_px * rows[2])) >
-                -margin);
-      };
-      inside = hn::And(
-          within(center.x, rows[0], static_cast<float>(tile_.width()) / 2),
-          within(center.y, rows[1], static_cast<float>(tile_.height()) / 2));
-      if (!Any(inside)) return 0;
-    }
-    const F near_m = center.z - reach.z - kBoxMarginM;
-    const F far_m = center.z + reach.z + kBoxMarginM;
-    const F most = kOrthographic ? Splat(1) : 1.0F / Max(near_m, kNearM);
-    const F least = kOrthographic ? Splat(1) : 1.0F / Max(far_m, kNearM);
-    Store(kOrthographic ? -near_m : most, boxes.nearness.data());
-    const auto span = [&](F middle, F half, int size, int32_t* firsts,
-                          int32_t* ends) HWY_ATTR {
-      const auto size_px = static_cast<float>(size);
-      const F low = hn::Min((middle - half) * most, (middle - half) * least) +
-                    size_px / 2;
-      const F high = hn::Max((middle + half) * most, (middle + half) * least) +
-                     size_px / 2;
-      const I begin = RoundToInt(Clamp(low - 0.5F, 0, size_px));
-      const I end = RoundToInt(Clamp(high + 0.5F, 0, size_px));
-      Store(begin, firsts);
-      Store(end, ends);
-      return Less(begin, end);
-    };
-    inside = hn::And(inside, hn::And(span(center.x, reach.x, tile_.width(),
-                                          boxes.x0.data(), boxes.x1.data()),
-                                     span(center.y, reach.y, tile_.height(),
-                                          boxes.y0.data(), boxes.y1.data())));
-    return Bits(kOrthographic ? inside : hn::And(inside, far_m > kNearM));
-  }
-
   HWY_INLINE void Flush(const Mask& mask) {
     if (mask.words == nullptr) {
       grid_.Flush(SolidFiller<kOrthographic>());
@@ -150,8 +73,8 @@ class TileDrawer {
     }
   }
 
-  HWY_NOINLINE void Fill(const ReadyMeshlet& meshlet) {
-    const PackedRect window(tile_);
+  HWY_NOINLINE void Fill(const ReadyMeshlet& meshlet, const Rect pixels) {
+    const PackedRect window(pixels);
     const int32_t* lows = cache_.lows(meshlet);
     const int32_t* highs = cache_.highs(meshlet);
     const ReadyTriangle* triangles = cache_.triangles(meshlet);
@@ -168,7 +91,7 @@ class TileDrawer {
       for (; touching != 0; touching &= touching - 1) {
         const int i = first + std::countr_zero(touching);
         grid_.Add(triangles[i],
-                  Intersection(PackedRect(lows[i], highs[i]).Unpack(), tile_));
+                  Intersection(PackedRect(lows[i], highs[i]).Unpack(), pixels));
       }
       Flush(meshlet.mask);
     }
@@ -176,16 +99,14 @@ class TileDrawer {
 
   const RasterJob& job_;
   Rect tile_;
+  MeshletBoxes& boxes_;
   TriangleCache& cache_;
-  // To (X, Y, Z) about the middle of the tile.
-  Mat3f to_tile_;
-  Vec3f tile_offset_;
   Grid grid_;
 };
 
 template <bool kOrthographic, typename Grid>
 void DrawAll(const RasterJob& job, std::span<const int32_t> draw_indices,
-             const RasterTarget& target, TriangleCache& cache) {
+             const RasterTarget& target, RasterCache& cache) {
   TileDrawer<kOrthographic, Grid> drawer(job, target, cache);
   for (const int32_t index : draw_indices) drawer.Draw(index);
 }
@@ -193,7 +114,7 @@ void DrawAll(const RasterJob& job, std::span<const int32_t> draw_indices,
 }  // namespace
 
 void RasterizeTile(const RasterJob& job, std::span<const int32_t> draw_indices,
-                   const RasterTarget& target, TriangleCache& cache) {
+                   const RasterTarget& target, RasterCache& cache) {
   const bool is_single = target.tile.sample_count() == 1;
   const auto draw_all = job.view.orthographic ? DrawAll<true, PixelGrid<1>>
                         : target.patch == nullptr
@@ -212,7 +133,7 @@ namespace roadlens::render {
 
 HWY_EXPORT(RasterizeTile);
 void RasterizeTile(const RasterJob& job, std::span<const int32_t> draw_indices,
-                   const RasterTarget& target, TriangleCache& cache) {
+                   const RasterTarget& target, RasterCache& cache) {
   HWY_DYNAMIC_DISPATCH(RasterizeTile)(job, draw_indices, target, cache);
 }
 

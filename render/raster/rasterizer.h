@@ -6,6 +6,7 @@
 
 #include "render/image/tile.h"
 #include "render/lens/patch.h"
+#include "render/raster/meshlet_boxes.h"
 #include "render/raster/setup.h"
 
 namespace roadlens::render {
@@ -24,13 +25,22 @@ struct RasterTarget {
   Rect window;
 };
 
+// What one thread keeps between the tiles of one image.
+struct RasterCache {
+  // `draws` are those of all the image's jobs.
+  explicit RasterCache(std::span<const Draw> draws) : boxes(draws) {}
+
+  MeshletBoxes boxes;
+  TriangleCache triangles;
+};
+
 // Draws the listed draws, in order, over what the tile holds. What a sample
 // sees does not depend on how many there are, and at equal depth the earlier
 // triangle stays. Triangles that share an edge leave no gap, and without a
 // patch they cover each sample on it exactly once. An orthographic view leaves
 // ids alone.
 void RasterizeTile(const RasterJob& job, std::span<const int32_t> draw_indices,
-                   const RasterTarget& target, TriangleCache& cache);
+                   const RasterTarget& target, RasterCache& cache);
 
 }  // namespace roadlens::render
 

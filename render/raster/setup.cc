@@ -370,8 +370,9 @@ SlotTable::Row DescribeSlot(const Draw& draw, int draw_number, int index) {
           static_cast<int32_t>(tag),
           static_cast<int32_t>(draw.instance->object_id),
           SurfaceKey(draw, material),
-          draw.first_slot + (has_one_tag ? 0 : index),
-          draw.first_slot + (has_one_tag ? count : index + 1)};
+          (draw.first_slot + (has_one_tag ? 0 : index)) << kTriangleBits,
+          (draw.first_slot + (has_one_tag ? count : index + 1))
+              << kTriangleBits};
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ class SlotTable {
     kObjectId,  // Its instance label.
     // Equal for the meshlets of one surface, between which no edge shows.
     kSurface,
-    // The slots around it that are known to have the same labels, half-open.
+    // The ids around its own that are known to have the same labels, half-open.
     kFirstAlike,
     kEndAlike,
     kColumns,
@@ -52,7 +52,7 @@ class SlotTable {
     for (const auto& [id, tag] :
          {std::pair(kSkyId, Tag::kSky), {kOutsideLensId, Tag::kUnlabeled}}) {
       const int32_t slot = id >> kTriangleBits;
-      Set(slot, {-1, static_cast<int32_t>(tag), 0, 0, slot, slot + 1});
+      Set(slot, {-1, static_cast<int32_t>(tag), 0, 0, id, id + 1});
     }
   }
 

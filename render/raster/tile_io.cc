@@ -85,10 +85,16 @@ void DrawPatches(std::span<const LensPatch> patches, Tile& tile,
     draw(patch);
     for_each([&](Block* block, int number, int at) HWY_ATTR {
       float* so_far = &along_ray[number][at];
-      Store(hn::Max(Load(&block->nearness[at]) *
-                        Load(&patch.rays[number].cosine[at]),
-                    is_first ? Splat(1 / kFarM) : Load(so_far)),
-            is_last ? &block->nearness[at] : so_far);
+      const F on_patch = hn::IfThenElseZero(
+          Less(SplatInt(kOutsideLensId), Load(&block->ids[at])),
+          Load(&block->nearness[at]) * Load(&patch.rays[number].cosine[at]));
+      const F nearness = is_first ? on_patch : hn::Max(on_patch, Load(so_far));
+      if (is_last) {
+        Store(Select(nearness > 0, nearness, Splat(1 / kFarM)),
+              &block->nearness[at]);
+      } else {
+        Store(nearness, so_far);
+      }
     });
   }
 }

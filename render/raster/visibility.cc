@@ -23,12 +23,14 @@ TileGrid TilesOf(const Lens& lens, int sample_count) {
 
 // What one thread keeps from tile to tile.
 struct Workspace {
-  Workspace(const TileGrid& grid, int sample_count, size_t face_count)
+  Workspace(const TileGrid& grid, int sample_count, size_t face_count,
+            std::span<const Draw> draws)
       : tile(grid.tile_width, grid.tile_height, sample_count),
+        cache(draws),
         finders(face_count) {}
 
   Tile tile;
-  TriangleCache triangles;
+  RasterCache cache;
   std::vector<DrawFinder> finders;
 };
 
@@ -109,7 +111,7 @@ Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
     const int index = item % rows * columns + item / rows;
     if (spaces[worker] == nullptr) {
       spaces[worker] =
-          std::make_unique<Workspace>(grid, sample_count, jobs_.size());
+          std::make_unique<Workspace>(grid, sample_count, jobs_.size(), draws_);
     }
     Workspace& space = *spaces[worker];
     Tile& tile = space.tile;
@@ -117,7 +119,7 @@ Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
     const auto draw = [&](int face, const RasterTarget& target) {
       RasterizeTile(jobs_[face],
                     space.finders[face].Find(rects[face], target.window),
-                    target, space.triangles);
+                    target, space.cache);
     };
     if (is_pinhole()) {
       ClearTile(tile);

@@ -44,7 +44,8 @@ class Visibility {
   // At pixel centres. Row padding holds valid ids too.
   const Plane<int32_t>& ids() const { return ids_; }
   // At pixel centres, one over the distance: along the axis if is_pinhole(),
-  // else along the ray. 1 / kFarM where there is no surface.
+  // else along the ray. 1 / kFarM where there is no surface; off the axis, a
+  // surface can be farther than that.
   const Plane<float>& nearness() const { return nearness_; }
   TileGrid cells() const {
     return {lens_.width(), lens_.height(), kCellWidth, kCellHeight};

@@ -183,18 +183,21 @@ class Labels {
       : stride_(slots.column(SlotTable::kTag) - slots.column(SlotTable::kDraw)),
         row_(slots.column(SlotTable::kDraw) + (id >> kTriangleBits)) {}
 
+  // Another thread may be writing the same value.
   int32_t operator[](SlotTable::Column column) const {
-    return row_[column * stride_];
+    return __atomic_load_n(&row_[column * stride_], __ATOMIC_RELAXED);
   }
 
-  HWY_INLINE M Holds(I slots) const {
-    return hn::AndNot(Less(slots, SplatInt((*this)[SlotTable::kFirstAlike])),
-                      Less(slots, SplatInt((*this)[SlotTable::kEndAlike])));
+  // Which of a vector of ids are known to have them.
+  HWY_INLINE M Holds(const int32_t* ids) const {
+    return hn::AndNot(Less(Load(ids), first_), Less(Load(ids), end_));
   }
 
  private:
   ptrdiff_t stride_;
   const int32_t* row_;
+  I first_ = SplatInt((*this)[SlotTable::kFirstAlike]);
+  I end_ = SplatInt((*this)[SlotTable::kEndAlike]);
 };
 
 HWY_FLATTEN void WriteSlotLabels(const Visibility& visibility, const Tile& tile,
@@ -207,22 +210,19 @@ HWY_FLATTEN void WriteSlotLabels(const Visibility& visibility, const Tile& tile,
   ForEachBlock(
       tile, visibility.lens().width(),
       [&](const Block& block, const Place& place, int x, int y) HWY_ATTR {
-        const auto slots = [&](int at) HWY_ATTR {
-          return hn::ShiftRight<kTriangleBits>(Load(&block.ids[at]));
-        };
         uint32_t left = place.Pixels();
+        const Labels first(table, block.ids[0]);
         // Takes the pixels that have the same labels as the first one left.
         const auto take = [&](const Labels& labels) HWY_ATTR {
           uint32_t pixels = 0;
           HWY_UNROLL(8)
           for (int at = 0; at < kBlockPixels; at += kLanes)
-            pixels |= Bits(labels.Holds(slots(at))) << at;
+            pixels |= Bits(labels.Holds(&block.ids[at])) << at;
           if (tallies && labels[SlotTable::kObjectId] != 0)
             tally.Add(labels[SlotTable::kDraw], pixels & left, x, y);
           left &= ~pixels;
         };
         // A block shows few things, mostly one, so this beats gathers.
-        const Labels first(table, block.ids[0]);
         take(first);
         BlockValues tags, objects;
         HWY_UNROLL(8)
@@ -235,7 +235,7 @@ HWY_FLATTEN void WriteSlotLabels(const Visibility& visibility, const Tile& tile,
           take(labels);
           HWY_UNROLL(8)
           for (int i = 0; i < kBlockVectors; ++i) {
-            const M lanes = labels.Holds(slots(i * kLanes));
+            const M lanes = labels.Holds(&block.ids[i * kLanes]);
             tags[i] = Select(lanes, SplatInt(labels[SlotTable::kTag]), tags[i]);
             objects[i] = Select(lanes, SplatInt(labels[SlotTable::kObjectId]),
                                 objects[i]);

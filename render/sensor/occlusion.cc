@@ -179,7 +179,9 @@ std::vector<Subject> FindSubjects(const View& view, std::span<const Draw> draws,
 class HiddenCounter {
  public:
   HiddenCounter(const Visibility& visibility, const TileGrid& grid)
-      : visibility_(visibility), tile_(grid.tile_width, grid.tile_height, 1) {}
+      : visibility_(visibility),
+        tile_(grid.tile_width, grid.tile_height, 1),
+        cache_(visibility.draws()) {}
 
   int Count(const RasterJob& job, const Subject& subject, const Rect& tile,
             const LensPatch* patch, const Rect& window) {
@@ -188,14 +190,14 @@ class HiddenCounter {
     HWY_DYNAMIC_DISPATCH(OpenWhereHidden)
     (visibility_, subject.id, subject.hull, target);
     if (target.window.empty()) return 0;
-    RasterizeTile(job, subject.draws, target, triangles_);
+    RasterizeTile(job, subject.draws, target, cache_);
     return HWY_DYNAMIC_DISPATCH(CountDrawn)(target);
   }
 
  private:
   const Visibility& visibility_;
   Tile tile_;
-  TriangleCache triangles_;
+  RasterCache cache_;
 };
 
 }  // namespace
@@ -207,7 +209,7 @@ std::vector<int> CountHiddenPixels(
   std::vector<RasterJob> jobs;
   std::vector<std::vector<Subject>> subjects;
   for (const RasterJob& job : visibility.jobs()) {
-    jobs.push_back({job.view, job.draws, job.spread});
+    jobs.push_back({job.view, job.draws, job.spread, nullptr, job.first_draw});
     subjects.push_back(FindSubjects(job.view, job.draws, objects));
   }
   const Lens& lens = visibility.lens();

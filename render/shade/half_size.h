@@ -39,8 +39,7 @@ class HalfGeometry {
   Plane<float> x_m_, y_m_, z_m_, nearness_;
 };
 
-// Averages `half` over four rows and a few columns, without mixing across steps
-// in depth.
+// Averages `half` over 5x5 values, without mixing across steps in depth.
 Plane<float> Smooth(const HalfGeometry& geometry, const Plane<float>& half);
 
 }  // namespace roadlens::render

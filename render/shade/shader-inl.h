@@ -24,7 +24,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
 
-// One thread's shader for one tile.
+// One thread's shader for one cell.
 class Shader {
  public:
   Shader(const Visibility& visibility, const Environment& environment,

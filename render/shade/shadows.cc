@@ -141,9 +141,8 @@ void Shadows::DrawPage(const Scene& scene, const ShadowPageKey& key,
                           (touched.y1 + kBlockHeight - 1) & -kBlockHeight};
   tile.MoveTo(whole_blocks);
   ReadNearness(page.nearness_m, tile);
-  TriangleCache triangles;
-  RasterizeTile({view, list.draws}, casters, {tile, nullptr, touched},
-                triangles);
+  RasterCache cache(list.draws);
+  RasterizeTile({view, list.draws}, casters, {tile, nullptr, touched}, cache);
   WriteNearness(tile, page.nearness_m);
   page.ranges_m =
       start_from(under.ranges_m, 2 * kShadowPageBlocks, kShadowPageBlocks);
