@@ -28,6 +28,7 @@ class TileDrawer {
              RasterCache& cache)
       : job_(job),
         tile_(target.window),
+        slots_(target.slots),
         boxes_(cache.boxes),
         cache_(cache.triangles),
         grid_(job.view.pinhole, target) {}
@@ -52,7 +53,7 @@ class TileDrawer {
         if (!grid_.MayShow(Intersection(box, tile_), nearness[i])) continue;
         const ReadyMeshlet* meshlet = cache_.Find(draw.first_slot + i);
         if (meshlet == nullptr) {
-          meshlet = &cache_.Add(job_, draw_index, i);
+          meshlet = &cache_.Add(job_, draw_index, i, slots_);
           const Rect narrowed = Intersection(box, meshlet->pixels);
           lows[i] = PackedRect(narrowed).low;
           highs[i] = narrowed.empty() ? 0 : PackedRect(narrowed).high;
@@ -99,6 +100,7 @@ class TileDrawer {
 
   const RasterJob& job_;
   Rect tile_;
+  SlotTable* slots_;
   MeshletBoxes& boxes_;
   TriangleCache& cache_;
   Grid grid_;

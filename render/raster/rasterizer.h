@@ -23,6 +23,7 @@ struct RasterTarget {
   const LensPatch* patch;
   // The view's pixels that matter. Blocks that miss them are left alone.
   Rect window;
+  SlotTable* slots = nullptr;  // If set, learns what the tile's ids stand for.
 };
 
 // What one thread keeps between the tiles of one image.

@@ -382,7 +382,7 @@ TriangleCache::TriangleCache() : buffer_(AcquireBuffer(sizeof(Store))) {
 }
 
 const ReadyMeshlet& TriangleCache::Add(const RasterJob& job, int draw_index,
-                                       int index) {
+                                       int index, SlotTable* slots) {
   const Draw& draw = job.draws[draw_index];
   const int32_t slot = draw.first_slot + index;
   store().slots[slot % kMeshlets] = slot;
@@ -394,9 +394,8 @@ const ReadyMeshlet& TriangleCache::Add(const RasterJob& job, int draw_index,
   HWY_DYNAMIC_DISPATCH(SetUp)
   (job, draw, meshlet, material, slot << kTriangleBits, *this, ready);
   end_ += ready.count;
-  if (ready.count > 0 && job.slots != nullptr)
-    job.slots->Set(slot,
-                   DescribeSlot(draw, job.first_draw + draw_index, index));
+  if (ready.count > 0 && slots != nullptr)
+    slots->Set(slot, DescribeSlot(draw, job.first_draw + draw_index, index));
   return ready;
 }
 

@@ -20,8 +20,7 @@ struct RasterJob {
   // How far samples may lie from the centres of the view's pixels, in
   // subpixels. A triangle that can reach none is dropped.
   int spread = 0;
-  SlotTable* slots = nullptr;  // Filled in, unless null.
-  int first_draw = 0;          // The number that `slots` gives to draws[0].
+  int first_draw = 0;  // The number of draws[0] among all the image's.
   Projection projection{view};
 };
 
@@ -71,8 +70,10 @@ class TriangleCache {
                ? &meshlet
                : nullptr;
   }
-  // Sets up meshlet `index` of one of the job's draws.
-  const ReadyMeshlet& Add(const RasterJob& job, int draw_index, int index);
+  // Sets up meshlet `index` of one of the job's draws, and describes it in
+  // `slots` unless that is null.
+  const ReadyMeshlet& Add(const RasterJob& job, int draw_index, int index,
+                          SlotTable* slots);
 
   // A meshlet's triangles, and the pixels around each as a PackedRect. Those
   // can be read a vector past the last.

@@ -2,10 +2,8 @@
 #define ROADLENS_RENDER_RASTER_SLOT_TABLE_H_
 
 #include <array>
-#include <atomic>
 #include <bit>
 #include <cstdint>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -47,8 +45,7 @@ class SlotTable {
       // Few distinct sizes let the buffer pool reuse them.
       : columns_(
             static_cast<int>(std::bit_ceil(slot_count + 4096U)) + kRowAlignment,
-            kColumns),
-        states_(slot_count) {
+            kColumns) {
     for (const auto& [id, tag] :
          {std::pair(kSkyId, Tag::kSky), {kOutsideLensId, Tag::kUnlabeled}}) {
       const int32_t slot = id >> kTriangleBits;
@@ -56,29 +53,27 @@ class SlotTable {
     }
   }
 
-  // Thread-safe. Every thread that draws a slot gives it the same values, but
-  // only the first writes them, since others may be reading by then.
   void Set(int32_t slot, const Row& row) {
-    std::atomic<State>& state = states_[slot];
-    State seen = state.load(std::memory_order_acquire);
-    if (seen == kEmpty && state.compare_exchange_strong(seen, kFilling)) {
-      for (int column = 0; column < kColumns; ++column)
-        columns_.At(slot, column) = row[column];
-      state.store(kFilled, std::memory_order_release);
-    }
-    while (state.load(std::memory_order_acquire) != kFilled)
-      std::this_thread::yield();
+    for (int column = 0; column < kColumns; ++column)
+      columns_.At(slot, column) = row[column];
+    filled_.push_back(slot);
   }
+  // Takes in what another thread has filled in for the same image.
+  void Merge(const SlotTable& other) {
+    for (int column = 0; column < kColumns; ++column) {
+      for (const int32_t slot : other.filled_)
+        columns_.At(slot, column) = other.columns_.At(slot, column);
+    }
+  }
+
   int32_t Get(Column column, int32_t slot) const {
     return columns_.At(slot, column);
   }
   const int32_t* column(Column column) const { return columns_.Row(column); }
 
  private:
-  enum State : uint8_t { kEmpty, kFilling, kFilled };
-
   Plane<int32_t> columns_;
-  std::vector<std::atomic<State>> states_;
+  std::vector<int32_t> filled_;
 };
 
 }  // namespace roadlens::render

@@ -24,12 +24,14 @@ TileGrid TilesOf(const Lens& lens, int sample_count) {
 // What one thread keeps from tile to tile.
 struct Workspace {
   Workspace(const TileGrid& grid, int sample_count, size_t face_count,
-            std::span<const Draw> draws)
+            std::span<const Draw> draws, int32_t slot_count)
       : tile(grid.tile_width, grid.tile_height, sample_count),
+        slots(slot_count),
         cache(draws),
         finders(face_count) {}
 
   Tile tile;
+  SlotTable slots;
   RasterCache cache;
   std::vector<DrawFinder> finders;
 };
@@ -43,13 +45,13 @@ View FaceView(const Lens& lens, const LensFace& face, const Pose& pose) {
           .detail_px = lens.focal_px()};
 }
 
-void Visibility::CollectFaces(std::span<const Scene* const> scenes,
-                              int sample_count) {
+int32_t Visibility::CollectFaces(std::span<const Scene* const> scenes,
+                                 int sample_count) {
   const int spread = !is_pinhole()      ? kSubpixels / 2
                      : sample_count > 1 ? kSampleSpread
                                         : 0;
   for (const LensFace& face : lens_.faces())
-    jobs_.push_back({FaceView(lens_, face, pose_), {}, spread, &slots_});
+    jobs_.push_back({FaceView(lens_, face, pose_), {}, spread});
   std::vector<DrawList> lists(jobs_.size());
   ParallelFor(static_cast<int>(jobs_.size()), [&](int face) {
     lists[face] = CollectDraws(scenes, jobs_[face].view);
@@ -67,21 +69,21 @@ void Visibility::CollectFaces(std::span<const Scene* const> scenes,
       draws_.insert(draws_.end(), list.draws.begin(), list.draws.end());
     }
   }
-  slots_ = SlotTable(slot_count);
   std::span<const Draw> rest = draws_;
   for (auto job = jobs_.rbegin(); job != jobs_.rend(); ++job) {
     job->draws = rest.subspan(job->first_draw);
     rest = rest.first(job->first_draw);
   }
+  return slot_count;
 }
 
-void Visibility::Cover(const Tile& tile, Sampling sampling,
-                       CoverageStore& store) {
+void Visibility::Cover(const Tile& tile, const SlotTable& slots,
+                       Sampling sampling, CoverageStore& store) {
   const Rect& pixels = tile.pixels();
   int cell =
       pixels.y0 / kCellHeight * cells().columns() + pixels.x0 / kCellWidth;
   for (int x = pixels.x0; x < pixels.x1; x += kCellWidth, ++cell)
-    coverage_[cell] = store.Add(tile, cells().Tile(cell), slots_, sampling);
+    coverage_[cell] = store.Add(tile, cells().Tile(cell), slots, sampling);
 }
 
 Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
@@ -89,7 +91,7 @@ Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
                        TileCallback on_tile, bool keeps_planes)
     : lens_(lens), pose_(pose) {
   const int sample_count = sampling == Sampling::kCenters ? 1 : kMaxSamples;
-  CollectFaces(scenes, sample_count);
+  const int32_t slot_count = CollectFaces(scenes, sample_count);
   std::vector<DrawRects> rects;
   rects.reserve(jobs_.size());
   for (const RasterJob& job : jobs_) rects.emplace_back(job.draws);
@@ -110,8 +112,8 @@ Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
     // would cross nearly every meshlet.
     const int index = item % rows * columns + item / rows;
     if (spaces[worker] == nullptr) {
-      spaces[worker] =
-          std::make_unique<Workspace>(grid, sample_count, jobs_.size(), draws_);
+      spaces[worker] = std::make_unique<Workspace>(
+          grid, sample_count, jobs_.size(), draws_, slot_count);
     }
     Workspace& space = *spaces[worker];
     Tile& tile = space.tile;
@@ -123,19 +125,24 @@ Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
     };
     if (is_pinhole()) {
       ClearTile(tile);
-      draw(0, {tile, nullptr, tile.pixels()});
+      draw(0, {tile, nullptr, tile.pixels(), &space.slots});
     } else {
       DrawPatches(lens.patches(index), tile, [&](const LensPatch& patch) {
-        draw(patch.face, {tile, &patch, patch.face_pixels});
+        draw(patch.face, {tile, &patch, patch.face_pixels, &space.slots});
       });
     }
     if (keeps_planes) {
       WriteNearness(tile, nearness_);
       WriteIds(tile, ids_);
     }
-    if (sample_count > 1) Cover(tile, sampling, stores_[worker]);
-    on_tile(*this, tile);
+    if (sample_count > 1) Cover(tile, space.slots, sampling, stores_[worker]);
+    on_tile(*this, tile, space.slots);
   });
+  if (!keeps_planes) return;
+  std::erase(spaces, nullptr);
+  slots_ = std::move(spaces[0]->slots);
+  for (const auto& space : std::span(spaces).subspan(1))
+    slots_.Merge(space->slots);
 }
 
 }  // namespace roadlens::render

@@ -25,13 +25,14 @@ struct Hit {
 // What a camera sees at each output pixel: the one source of all its images.
 class Visibility {
  public:
-  // `tile` is complete, with its nearness as nearness() has it. Tiles start at
-  // multiples of kRowAlignment, and calls come from any thread.
-  using TileCallback =
-      absl::FunctionRef<void(const Visibility& visibility, const Tile& tile)>;
+  // `tile` is complete, with its nearness as nearness() has it, and `slots`
+  // says what its ids stand for. Tiles start at multiples of kRowAlignment, and
+  // calls come from any thread.
+  using TileCallback = absl::FunctionRef<void(
+      const Visibility& visibility, const Tile& tile, const SlotTable& slots)>;
 
-  // Without `keeps_planes`, ids() and nearness() are empty and only `on_tile`
-  // sees the result. The scenes and the lens must outlive it.
+  // Without `keeps_planes`, ids(), nearness() and slots() are empty and only
+  // `on_tile` sees the result. The scenes and the lens must outlive it.
   Visibility(std::span<const Scene* const> scenes, const Lens& lens,
              const Pose& pose, Sampling sampling, TileCallback on_tile,
              bool keeps_planes = true);
@@ -74,8 +75,10 @@ class Visibility {
   }
 
  private:
-  void CollectFaces(std::span<const Scene* const> scenes, int sample_count);
-  void Cover(const Tile& tile, Sampling sampling, CoverageStore& store);
+  // Returns the number of slots.
+  int32_t CollectFaces(std::span<const Scene* const> scenes, int sample_count);
+  void Cover(const Tile& tile, const SlotTable& slots, Sampling sampling,
+             CoverageStore& store);
 
   const Lens& lens_;
   Pose pose_;

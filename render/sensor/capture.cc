@@ -106,10 +106,8 @@ ShotInfo Frame::Render(const Camera& camera, const ShotBuffers& buffers) const {
   const Visibility visibility(
       environment.scenes, *camera.lens, camera.pose,
       buffers.rgb.empty() ? Sampling::kCenters : SamplingFor(camera.quality),
-      [&](const Visibility& seen, const Tile& tile) {
-        WriteLabels(seen, tile, labels);
-        if (!buffers.normals.empty())
-          WriteNormals(seen, tile.pixels(), buffers.normals);
+      [&](const Visibility& seen, const Tile& tile, const SlotTable& slots) {
+        WriteLabels(seen, tile, slots, labels);
       },
       /*keeps_planes=*/buffers.boxes || traces_flow || !buffers.rgb.empty() ||
           !buffers.normals.empty());
@@ -120,6 +118,7 @@ ShotInfo Frame::Render(const Camera& camera, const ShotBuffers& buffers) const {
     info.boxes = MeasureBoxes(visibility, environment, sightings);
   if (!buffers.instances.empty())
     info.scenery = ListScenery(visibility, environment, sightings);
+  if (!buffers.normals.empty()) WriteNormals(visibility, buffers.normals);
   if (traces_flow) {
     WriteFlow(visibility, camera, environment.snapshot, buffers.flow_px,
               buffers.flow_valid);

@@ -61,8 +61,8 @@ struct ShotBuffers {
 
 // The wall time that each stage of one shot took; 0 for those not run.
 struct StageTimes {
-  double visibility_s = 0;    // With tags, instances, depth and normals.
-  double ground_truth_s = 0;  // Boxes and flow.
+  double visibility_s = 0;    // With tags, instances and depth.
+  double ground_truth_s = 0;  // Boxes, normals and flow.
   double shading_s = 0;
   double post_s = 0;
 };

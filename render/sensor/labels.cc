@@ -183,9 +183,8 @@ class Labels {
       : stride_(slots.column(SlotTable::kTag) - slots.column(SlotTable::kDraw)),
         row_(slots.column(SlotTable::kDraw) + (id >> kTriangleBits)) {}
 
-  // Another thread may be writing the same value.
   int32_t operator[](SlotTable::Column column) const {
-    return __atomic_load_n(&row_[column * stride_], __ATOMIC_RELAXED);
+    return row_[column * stride_];
   }
 
   // Which of a vector of ids are known to have them.
@@ -201,8 +200,8 @@ class Labels {
 };
 
 HWY_FLATTEN void WriteSlotLabels(const Visibility& visibility, const Tile& tile,
+                                 const SlotTable& slots,
                                  const LabelImages& images) {
-  const SlotTable& table = visibility.slots();
   uint8_t* const tag_image = images.tags.data();
   uint32_t* const instance_image = images.instances.data();
   const bool tallies = images.sightings != nullptr;
@@ -211,7 +210,7 @@ HWY_FLATTEN void WriteSlotLabels(const Visibility& visibility, const Tile& tile,
       tile, visibility.lens().width(),
       [&](const Block& block, const Place& place, int x, int y) HWY_ATTR {
         uint32_t left = place.Pixels();
-        const Labels first(table, block.ids[0]);
+        const Labels first(slots, block.ids[0]);
         // Takes the pixels that have the same labels as the first one left.
         const auto take = [&](const Labels& labels) HWY_ATTR {
           uint32_t pixels = 0;
@@ -231,7 +230,7 @@ HWY_FLATTEN void WriteSlotLabels(const Visibility& visibility, const Tile& tile,
           objects[i] = SplatInt(first[SlotTable::kObjectId]);
         }
         while (left != 0) {
-          const Labels labels(table, block.ids[std::countr_zero(left)]);
+          const Labels labels(slots, block.ids[std::countr_zero(left)]);
           take(labels);
           HWY_UNROLL(8)
           for (int i = 0; i < kBlockVectors; ++i) {
@@ -294,10 +293,10 @@ void WriteValid(const Tile& tile, int width, uint8_t* image) {
 }  // namespace
 
 void WriteLabels(const Visibility& visibility, const Tile& tile,
-                 const LabelImages& images) {
+                 const SlotTable& slots, const LabelImages& images) {
   if (!images.tags.empty() || !images.instances.empty() ||
       images.sightings != nullptr) {
-    WriteSlotLabels(visibility, tile, images);
+    WriteSlotLabels(visibility, tile, slots, images);
   }
   if (!images.depth_m.empty()) {
     const bool converts = images.depth_along_ray == visibility.is_pinhole();
@@ -317,8 +316,8 @@ namespace roadlens::render {
 
 HWY_EXPORT(WriteLabels);
 void WriteLabels(const Visibility& visibility, const Tile& tile,
-                 const LabelImages& images) {
-  HWY_DYNAMIC_DISPATCH(WriteLabels)(visibility, tile, images);
+                 const SlotTable& slots, const LabelImages& images) {
+  HWY_DYNAMIC_DISPATCH(WriteLabels)(visibility, tile, slots, images);
 }
 
 }  // namespace roadlens::render

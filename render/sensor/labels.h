@@ -15,13 +15,13 @@ struct LabelImages {
   std::span<uint32_t> instances;
   std::span<float> depth_m;  // kFarM where there is no surface, or beyond it.
   bool depth_along_ray = false;
-  std::span<uint8_t> valid;  // 1 inside the lens, else 0.
+  std::span<uint8_t> valid;        // 1 inside the lens, else 0.
   Sightings* sightings = nullptr;  // If set, gets every instance id but 0.
 };
 
 // Writes the tile's part of each image, from its pixel centres.
 void WriteLabels(const Visibility& visibility, const Tile& tile,
-                 const LabelImages& images);
+                 const SlotTable& slots, const LabelImages& images);
 
 }  // namespace roadlens::render
 

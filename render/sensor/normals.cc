@@ -3,6 +3,8 @@
 #include <array>
 #include <cstring>
 
+#include "core/sweep.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "render/sensor/normals.cc"
 #include <hwy/foreach_target.h>  // Must precede highway.h.
@@ -40,7 +42,7 @@ void WriteNormals(const Visibility& visibility, const Rect& tile,
     Vec3f normal{0};
   };
   std::array<Entry, 256> cache;
-  std::array<float, 3 * kMaxTileSide> row;
+  std::array<float, 3 * kCellWidth> row;
   for (int y = tile.y0; y < tile.y1; ++y) {
     for (int i = 0; i < tile.width(); i += kLanes) {
       F3 normal = Splat(Vec3f(0));
@@ -68,9 +70,12 @@ HWY_AFTER_NAMESPACE();
 namespace roadlens::render {
 
 HWY_EXPORT(WriteNormals);
-void WriteNormals(const Visibility& visibility, const Rect& tile,
-                  std::span<float> normals) {
-  HWY_DYNAMIC_DISPATCH(WriteNormals)(visibility, tile, normals);
+
+void WriteNormals(const Visibility& visibility, std::span<float> normals) {
+  const TileGrid cells = visibility.cells();
+  ParallelSweep(cells.count(), [&](int cell, int /*worker*/) {
+    HWY_DYNAMIC_DISPATCH(WriteNormals)(visibility, cells.Tile(cell), normals);
+  });
 }
 
 }  // namespace roadlens::render

@@ -7,9 +7,8 @@
 
 namespace roadlens::render {
 
-// Writes `tile` of ShotBuffers::normals.
-void WriteNormals(const Visibility& visibility, const Rect& tile,
-                  std::span<float> normals);
+// Writes ShotBuffers::normals.
+void WriteNormals(const Visibility& visibility, std::span<float> normals);
 
 }  // namespace roadlens::render
 

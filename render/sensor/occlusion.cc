@@ -206,12 +206,10 @@ std::vector<int> CountHiddenPixels(
     const Visibility& visibility, std::span<const SceneObject* const> objects) {
   std::vector<int> counts(objects.size());
   if (objects.empty()) return counts;
-  std::vector<RasterJob> jobs;
+  const std::span<const RasterJob> jobs = visibility.jobs();
   std::vector<std::vector<Subject>> subjects;
-  for (const RasterJob& job : visibility.jobs()) {
-    jobs.push_back({job.view, job.draws, job.spread, nullptr, job.first_draw});
+  for (const RasterJob& job : jobs)
     subjects.push_back(FindSubjects(job.view, job.draws, objects));
-  }
   const Lens& lens = visibility.lens();
   const TileGrid grid{lens.width(), lens.height(), kPatchWidth, kPatchHeight};
   std::vector<std::unique_ptr<HiddenCounter>> counters(WorkerCount());

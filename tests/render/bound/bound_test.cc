@@ -161,7 +161,8 @@ TEST_F(BoundTest, AnHdriGivesTheWeathersIlluminanceAndFacesItsSun) {
                 1, 0.01);
     const ShadedImage image = Shade(
         Visibility(scenes, *lens, ToPose({{}, 20, yaw_deg, 0}),
-                   Sampling::kCenters, [](const Visibility&, const Tile&) {}),
+                   Sampling::kCenters,
+                   [](const Visibility&, const Tile&, const SlotTable&) {}),
         environment, Quality::kFast);
     const RgbPlanes& planes = image.luminance_nits;
     return Vec3f(planes.r.At(8, 8), planes.g.At(8, 8), planes.b.At(8, 8));

@@ -96,8 +96,9 @@ int PixelsAlone(const Scene& scene, uint32_t id, const Camera& camera) {
   }
   const Scene alone(std::move(parts));
   const Scene* scenes[] = {&alone};
-  const Visibility seen(scenes, *camera.lens, camera.pose, Sampling::kCenters,
-                        [](const Visibility&, const Tile&) {});
+  const Visibility seen(
+      scenes, *camera.lens, camera.pose, Sampling::kCenters,
+      [](const Visibility&, const Tile&, const SlotTable&) {});
   int count = 0;
   for (int y = 0; y < kHeight; ++y) {
     for (int x = 0; x < kWidth; ++x) count += IsSurface(seen.ids().At(x, y));
@@ -274,7 +275,7 @@ TEST(ImagesTest, ColorSamplesPlaceAnEdgeWithinAPixelThroughAFisheye) {
   std::array<std::atomic<int>, kWidth> sky_samples{};
   const Visibility seen(
       scenes, *camera.lens, camera.pose, Sampling::kAll,
-      [&](const Visibility&, const Tile& tile) {
+      [&](const Visibility&, const Tile& tile, const SlotTable&) {
         for (int i = 0; i < tile.rows() * tile.columns() * kBlockPixels; ++i) {
           const int block = i / kBlockPixels, at = i % kBlockPixels;
           const int x = tile.x(block) + at % kBlockWidth;

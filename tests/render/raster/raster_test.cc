@@ -33,8 +33,8 @@ Picture Look(const SceneParts& parts, const Lens& lens, const Transform& camera,
                   std::vector<float>(pixels)};
   const Visibility visibility(
       scenes, lens, ToPose(camera), sampling,
-      [&](const Visibility& seen, const Tile& tile) {
-        WriteLabels(seen, tile,
+      [&](const Visibility& seen, const Tile& tile, const SlotTable& slots) {
+        WriteLabels(seen, tile, slots,
                     {picture.tags, picture.instances, picture.depth_m});
       });
   return picture;
@@ -263,8 +263,9 @@ TEST(RasterTest, EachSampleIsLentAColourOrShadedAlone) {
   for (const Sampling sampling : {Sampling::kEdges, Sampling::kAll}) {
     OnEverySimdTarget([&] {
       const auto lens = CenteredLens(333, 222, 100);
-      const Visibility seen(scenes, *lens, {}, sampling,
-                            [](const Visibility&, const Tile&) {});
+      const Visibility seen(
+          scenes, *lens, {}, sampling,
+          [](const Visibility&, const Tile&, const SlotTable&) {});
       size_t lone = 0;
       for (int cell = 0; cell < seen.cells().count(); ++cell) {
         const CellCoverage coverage = seen.coverage(cell);

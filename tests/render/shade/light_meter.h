@@ -38,7 +38,8 @@ struct LightMeter {
     const Environment environment(town_scene, cache, actor_scene, snapshot);
     image = Shade(
         Visibility(environment.scenes, *lens, ToPose(camera),
-                   SamplingFor(quality), [](const Visibility&, const Tile&) {}),
+                   SamplingFor(quality),
+                   [](const Visibility&, const Tile&, const SlotTable&) {}),
         environment, quality);
     return *this;
   }
