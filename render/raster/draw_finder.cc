@@ -52,10 +52,10 @@ DrawRects::DrawRects(std::span<const Draw> draws)
 
 std::span<const int32_t> DrawFinder::Find(const DrawRects& all,
                                           const Rect& window) {
-  if (window.x0 < band_.x0 || window.x1 > band_.x1) {
+  if (window.y0 < band_.y0 || window.y1 > band_.y1) {
     constexpr int kStep = 32;
-    band_ = {window.x0 & -kStep, 0, (window.x1 + kStep - 1) & -kStep,
-             kMaxImageSide};
+    band_ = {0, window.y0 & -kStep, kMaxImageSide,
+             (window.y1 + kStep - 1) & -kStep};
     HWY_DYNAMIC_DISPATCH(Pick)(all, band_, in_band_);
   }
   HWY_DYNAMIC_DISPATCH(Pick)(in_band_, window, in_window_);

@@ -26,7 +26,7 @@ class DrawFinder {
   std::span<const int32_t> Find(const DrawRects& all, const Rect& window);
 
  private:
-  // Tiles mostly come column by column, so a column's draws are picked out
+  // Tiles mostly come row by row, so a row's draws are picked out
   // first.
   Rect band_;
   DrawRects in_band_, in_window_;

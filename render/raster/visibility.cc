@@ -105,12 +105,7 @@ Visibility::Visibility(std::span<const Scene* const> scenes, const Lens& lens,
   }
   const TileGrid grid = TilesOf(lens, sample_count);
   std::vector<std::unique_ptr<Workspace>> spaces(WorkerCount());
-  const int columns = grid.columns();
-  const int rows = grid.count() / columns;
-  ParallelSweep(grid.count(), [&](int item, int worker) {
-    // Column by column, as a line between threads that ran along the horizon
-    // would cross nearly every meshlet.
-    const int index = item % rows * columns + item / rows;
+  ParallelSweep(grid.count(), [&](int index, int worker) {
     if (spaces[worker] == nullptr) {
       spaces[worker] = std::make_unique<Workspace>(
           grid, sample_count, jobs_.size(), draws_, slot_count);
