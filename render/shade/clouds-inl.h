@@ -7,9 +7,12 @@
 #endif
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <span>
 
 #include "render/shade/environment.h"
+#include "render/shade/sample-inl.h"
 #include "render/shade/sky-inl.h"
 #include "render/shade/texture-inl.h"
 
@@ -46,12 +49,65 @@ class CloudLayer {
     return 1.0F + (sky_.cover - local_cover) * (0.75F / (1 - sky_.cover));
   }
 
-  // The sky with its clouds and the sun's disc. Below the horizon, the horizon.
-  HWY_INLINE F3 SkyNits(F3 ray) const {
-    if (sky_.image != nullptr) return ImageNits(sky_, sky_.image->sharp, ray);
-    const F height = Max(ray.z, 0);
-    const F cosine = Dot(ray, sky_.toward_sun);
-    F3 nits = ClearSkyNits(sky_, height, cosine);
+  // Gives the samples that see the sky its light, with its clouds and the sun's
+  // disc. Below the horizon, the horizon's.
+  HWY_INLINE void AddSky(std::span<Samples> batch) const {
+    std::array<Samples*, kBatchVectors> list;
+    size_t count = 0;
+    for (Samples& samples : batch) {
+      list[count] = &samples;
+      count += !All(samples.is_surface);
+    }
+    const auto set = [&](size_t i, F3 nits) HWY_ATTR {
+      list[i]->nits = Select(list[i]->is_surface, list[i]->nits, nits);
+    };
+    if (sky_.image != nullptr) {
+      for (size_t i = 0; i < count; ++i)
+        set(i, ImageNits(sky_, sky_.image->sharp, list[i]->ray));
+      return;
+    }
+    // In short loops, whose turns the processor can overlap.
+    std::array<Fetch, kBatchVectors> fetches;
+    std::array<WideTexel, kBatchVectors> texels;
+    for (size_t i = 0; i < count; ++i) {
+      const auto [uv, detail] = CrossLayer(list[i]->ray);
+      fetches[i].Aim(noise_, uv, LevelFor(noise_, detail));
+    }
+    for (size_t i = 0; i < count; ++i) {
+      texels[i] = fetches[i].Read();
+      set(i, ClearNits(list[i]->ray));
+    }
+    for (size_t i = 0; sky_.cover > 0 && i < count; ++i) {
+      const F4 coarse = ToFloats(texels[i]);
+      const M is_cloud = coarse.rgb.x > 0.85F - sky_.cover - softness_;
+      if (Any(hn::Or(is_cloud, list[i]->ray.z < kNearRise)))
+        set(i, Clouded(list[i]->ray, list[i]->nits, coarse, Any(is_cloud)));
+    }
+  }
+
+ private:
+  // Bends the layer down toward the horizon, as the Earth does.
+  static constexpr float kCurvature = 0.08F;
+  static constexpr float kDiscRad = 0.006F;
+  // Below this, far clouds merge into their mean, which is also the colour of
+  // haze.
+  static constexpr float kNearRise = 0.2F;
+
+  // Where a ray crosses the layer, and the log2 of a pixel's size there.
+  struct Crossing {
+    F2 uv;
+    F detail;
+  };
+  HWY_INLINE Crossing CrossLayer(F3 ray) const {
+    const F reach =
+        (kCloudHeightM / kCloudPeriodM) / (Max(ray.z, 0) + kCurvature);
+    return {{ray.x * reach + eye_uv_.x, ray.y * reach + eye_uv_.y},
+            CoarseLog2(reach * pixel_rad_ *
+                       InverseSqrt(Max(ray.z, 0) + kCurvature))};
+  }
+
+  HWY_INLINE F3 ClearNits(F3 ray) const {
+    F3 nits = ClearSkyNits(sky_, Max(ray.z, 0), Dot(ray, sky_.toward_sun));
     const F off_sun_rad = hn::Sqrt(
         Max(2.0F - 2.0F * Dot(ray, Vec3f(environment_.sun.direction)), 0));
     if (Any(off_sun_rad < kDiscRad + pixel_rad_)) {
@@ -63,17 +119,18 @@ class CloudLayer {
              Splat(lux * gain) *
                  Saturate((kDiscRad - off_sun_rad) * (1 / pixel_rad_) + 0.5F);
     }
-    if (sky_.cover == 0) return nits;
+    return nits;
+  }
 
-    const F reach = (kCloudHeightM / kCloudPeriodM) / (height + kCurvature);
-    const F2 uv{ray.x * reach + eye_uv_.x, ray.y * reach + eye_uv_.y};
-    const F detail =
-        CoarseLog2(reach * pixel_rad_ * InverseSqrt(height + kCurvature));
-    const F4 coarse = Bilinear(noise_, uv, LevelFor(noise_, detail));
+  HWY_INLINE F3 Clouded(F3 ray, F3 nits, const F4& coarse,
+                        bool has_detail) const {
+    const F height = Max(ray.z, 0);
+    const F cosine = Dot(ray, sky_.toward_sun);
     F noise = coarse.rgb.x;
     F slope = (coarse.rgb.y - 0.5F) * sky_.toward_sun.x +
               (coarse.rgb.z - 0.5F) * sky_.toward_sun.y;
-    if (Any(noise > 0.85F - sky_.cover - softness_)) {
+    if (has_detail) {
+      const auto [uv, detail] = CrossLayer(ray);
       const F4 fine = Bilinear(noise_, {uv.u * 6.0F, uv.v * 6.0F},
                                LevelFor(noise_, detail + 2.6F));
       noise = noise + (fine.rgb.x - 0.5F) * (1.5F * softness_);
@@ -87,17 +144,11 @@ class CloudLayer {
     const F shade = 1.0F +
                     (mean_thickness - thickness) * (0.75F - 0.4F * sky_.cover) -
                     slope * (0.7F - 0.5F * sky_.cover);
-    // Far clouds merge into their mean, which is also the colour of haze.
-    const F near = SmoothStep(0.01F, 0.2F, height);
+    const F near = SmoothStep(0.01F, kNearRise, height);
     return Lerp(nits,
                 CloudNits(sky_, height, cosine) * Lerp(Splat(1), shade, near),
                 Lerp(Splat(sky_.cover), Opacity(noise), near));
   }
-
- private:
-  // Bends the layer down toward the horizon, as the Earth does.
-  static constexpr float kCurvature = 0.08F;
-  static constexpr float kDiscRad = 0.006F;
 
   // A texel is tens of metres wide on the ground, so whole vectors share one.
   HWY_INLINE F NearlyConstantNoise(F2 uv, M active) {

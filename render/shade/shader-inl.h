@@ -251,11 +251,7 @@ class Shader {
   }
 
   HWY_NOINLINE HWY_FLATTEN void AddSky(std::span<Samples> batch) const {
-    for (Samples& samples : batch) {
-      if (All(samples.is_surface)) continue;
-      samples.nits = Select(samples.is_surface, samples.nits,
-                            clouds_.SkyNits(samples.ray));
-    }
+    clouds_.AddSky(batch);
   }
 
   // In three short loops, whose turns the processor can overlap.

@@ -41,13 +41,22 @@ class SurfaceReader {
     Part* first = firsts_.data();
     Part* other = others_.data();
     MaterialUse* use = uses_.data();
+    int32_t last_id = -1;
+    const Triangle* last = nullptr;
     for (Samples& samples : batch) {
       samples.is_surface = Less(SplatInt(kOutsideLensId), samples.id);
       samples.range_m = Splat(kFarM);
+      if (All(Equal(samples.id, SplatInt(last_id)))) {
+        *first++ = {samples.is_surface, &samples, last};
+        *use++ = {samples.is_surface, &samples, last->material, true};
+        continue;
+      }
       MaterialUse* const first_use = use;
       ForEachKey(samples.id, samples.is_surface,
                  [&](int32_t id, M lanes) HWY_ATTR {
                    const Triangle& triangle = Find(id);
+                   last_id = id;
+                   last = &triangle;
                    if (use == first_use) {
                      *first++ = {samples.is_surface, &samples, &triangle};
                      *use++ = {lanes, &samples, triangle.material, true};
