@@ -35,10 +35,13 @@ class Pieces {
     slices_.emplace_back(owner->bytes.data(), owner->bytes.size(), Free, owner);
     owner->handed_over.store(true, std::memory_order_release);
   }
-  void Put(v1::Image& image) {
+  // An Image or an ImageChunk.
+  template <typename Image>
+  requires requires { Image::kDataFieldNumber; }
+  void Put(Image& image) {
     std::string data = std::exchange(*image.mutable_data(), {});
     Put(image.SerializeAsString());
-    if (!data.empty()) PutField(v1::Image::kDataFieldNumber, std::move(data));
+    if (!data.empty()) PutField(Image::kDataFieldNumber, std::move(data));
   }
   void Put(v1::Shot& shot) {
     PutWith(shot, v1::Shot::kImagesFieldNumber, *shot.mutable_images());
@@ -90,6 +93,9 @@ grpc::ByteBuffer TakeBytes(google::protobuf::Message& reply) {
   if (streamed != nullptr && streamed->has_result()) {
     pieces.PutField(v1::StreamResponse::kResultFieldNumber,
                     *streamed->mutable_result());
+  } else if (streamed != nullptr && streamed->has_chunk()) {
+    pieces.PutField(v1::StreamResponse::kChunkFieldNumber,
+                    *streamed->mutable_chunk());
   } else if (auto* captured = dynamic_cast<v1::CaptureResponse*>(&reply)) {
     pieces.Put(*captured);
   } else if (auto* shot = dynamic_cast<v1::Shot*>(&reply)) {

@@ -1,6 +1,8 @@
 #include "render/sensor/encode.h"
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_format.h"
+#include "render/image/plane.h"
 #include "render/sensor/encode_files.h"
 #include "render/sensor/encode_pixels.h"
 
@@ -25,15 +27,31 @@ absl::Status Unsuitable(Compression compression, const char* image,
       compression == Compression::kPng ? "PNG" : "JPEG", image, expected));
 }
 
-absl::StatusOr<std::string> Lossless(std::string pixels, const char* image,
+absl::StatusOr<std::string> Lossless(std::span<const uint8_t> pixels,
+                                     const char* image,
                                      const Encoding& encoding) {
-  if (encoding.compression == Compression::kNone) return pixels;
+  if (encoding.compression == Compression::kNone) return CopyBytes(pixels);
   if (encoding.compression == Compression::kJpeg) {
     return Unsuitable(encoding.compression, image, "none or PNG");
   }
-  return WritePng(
-      {reinterpret_cast<const uint8_t*>(pixels.data()), pixels.size()},
-      encoding.width, encoding.height);
+  return WritePng(pixels, encoding.width, encoding.height);
+}
+
+// Lossless, of the `count` pixels that `pack` writes.
+absl::StatusOr<std::string> Converted(size_t count, Channels channels,
+                                      const char* image,
+                                      const Encoding& encoding,
+                                      absl::FunctionRef<void(Packed)> pack) {
+  const size_t size = count * PixelBytes(channels);
+  if (encoding.compression == Compression::kNone) {
+    std::string pixels(size, 0);
+    pack({channels, reinterpret_cast<uint8_t*>(pixels.data())});
+    return pixels;
+  }
+  const Buffer buffer = AcquireBuffer(size);
+  auto* pixels = reinterpret_cast<uint8_t*>(buffer.get());
+  pack({channels, pixels});
+  return Lossless({pixels, size}, image, encoding);
 }
 
 template <typename T>
@@ -54,21 +72,22 @@ absl::StatusOr<std::string> EncodeRgb(std::span<const uint8_t> rgb,
     return WriteJpeg(rgb, encoding.width, encoding.height,
                      encoding.jpeg_quality);
   }
-  if (layout == RgbLayout::kCarlaBgra) {
-    return Lossless(PackRgb(rgb, CarlaChannels(encoding)), "RGB", encoding);
-  }
-  if (encoding.compression == Compression::kNone) return CopyBytes(rgb);
-  return WritePng(rgb, encoding.width, encoding.height);
+  if (layout == RgbLayout::kRgb) return Lossless(rgb, "RGB", encoding);
+  return Converted(rgb.size() / 3, CarlaChannels(encoding), "RGB", encoding,
+                   [&](Packed out) { PackRgb(rgb, out); });
 }
 
 absl::StatusOr<std::string> EncodeTags(std::span<const uint8_t> tags,
                                        TagLayout layout,
                                        const Encoding& encoding) {
-  return Lossless(layout == TagLayout::kIds ? CopyBytes(tags)
-                  : layout == TagLayout::kCityScapes
-                      ? PackTagColors(tags, Channels::kRgb)
-                      : PackTagsInRed(tags, CarlaChannels(encoding)),
-                  "semantic tags", encoding);
+  constexpr char kImage[] = "semantic tags";
+  if (layout == TagLayout::kIds) return Lossless(tags, kImage, encoding);
+  if (layout == TagLayout::kCityScapes) {
+    return Converted(tags.size(), Channels::kRgb, kImage, encoding,
+                     [&](Packed out) { PackTagColors(tags, out); });
+  }
+  return Converted(tags.size(), CarlaChannels(encoding), kImage, encoding,
+                   [&](Packed out) { PackTagsInRed(tags, out); });
 }
 
 absl::StatusOr<std::string> EncodeDepth(std::span<const float> depth_m,
@@ -77,10 +96,12 @@ absl::StatusOr<std::string> EncodeDepth(std::span<const float> depth_m,
   if (layout == DepthLayout::kMetres) {
     return Uncompressed(depth_m, "float32 depth", encoding);
   }
-  return Lossless(layout == DepthLayout::kLogGray
-                      ? PackLogDepth(depth_m, Channels::kGray)
-                      : PackDepth24(depth_m, CarlaChannels(encoding)),
-                  "depth", encoding);
+  if (layout == DepthLayout::kLogGray) {
+    return Converted(depth_m.size(), Channels::kGray, "depth", encoding,
+                     [&](Packed out) { PackLogDepth(depth_m, out); });
+  }
+  return Converted(depth_m.size(), CarlaChannels(encoding), "depth", encoding,
+                   [&](Packed out) { PackDepth24(depth_m, out); });
 }
 
 absl::StatusOr<std::string> EncodeInstances(std::span<const uint32_t> ids,
@@ -91,15 +112,16 @@ absl::StatusOr<std::string> EncodeInstances(std::span<const uint32_t> ids,
     return Uncompressed(ids, "32-bit instance ids", encoding);
   }
   uint32_t highest_id = 0;
-  std::string pixels =
-      PackInstances16(ids, tags, CarlaChannels(encoding), highest_id);
+  absl::StatusOr<std::string> image = Converted(
+      ids.size(), CarlaChannels(encoding), "instance ids", encoding,
+      [&](Packed out) { highest_id = PackInstances16(ids, tags, out); });
   if (highest_id > UINT16_MAX) {
     return absl::InvalidArgumentError(absl::StrFormat(
         "actor id %d does not fit CARLA's instance format; expected ids up to "
         "%d, or the 32-bit format",
         highest_id, UINT16_MAX));
   }
-  return Lossless(std::move(pixels), "instance ids", encoding);
+  return image;
 }
 
 }  // namespace roadlens::render

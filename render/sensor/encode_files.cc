@@ -3,8 +3,9 @@
 #include <libdeflate.h>
 #include <turbojpeg.h>
 
-#include <cstdlib>
+#include <bit>
 #include <memory>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "core/check.h"
@@ -13,7 +14,22 @@
 
 namespace {
 
-// Returns memory from malloc, as stb_image_write expects.
+// What stb_image_write has allocated on this thread.
+thread_local std::vector<roadlens::render::Buffer> allocated;
+
+// The pool matches sizes exactly, and that of a file varies from frame to
+// frame.
+void* Allocate(size_t size) {
+  return allocated
+      .emplace_back(roadlens::render::AcquireBuffer(std::bit_ceil(size)))
+      .get();
+}
+
+void Free(void* data) {
+  std::erase_if(allocated,
+                [&](const auto& each) { return each.get() == data; });
+}
+
 unsigned char* Deflate(unsigned char* data, int size, int* out_size,
                        int /*quality*/) {
   constexpr int kFastest = 1;
@@ -23,8 +39,7 @@ unsigned char* Deflate(unsigned char* data, int size, int* out_size,
                  libdeflate_free_compressor);
   if (compressor == nullptr) return nullptr;
   const size_t bound = libdeflate_zlib_compress_bound(compressor.get(), size);
-  auto* out = static_cast<unsigned char*>(std::malloc(bound));
-  if (out == nullptr) return nullptr;
+  auto* out = static_cast<unsigned char*>(Allocate(bound));
   *out_size = static_cast<int>(
       libdeflate_zlib_compress(compressor.get(), data, size, out, bound));
   return out;
@@ -35,6 +50,9 @@ unsigned char* Deflate(unsigned char* data, int size, int* out_size,
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #define STB_IMAGE_WRITE_STATIC
 #define STBI_WRITE_NO_STDIO
+#define STBIW_MALLOC Allocate
+#define STBIW_FREE Free
+#define STBIW_REALLOC  // Only its own deflate reallocates.
 #define STBIW_ZLIB_COMPRESS Deflate
 #define STBIW_CRC32(data, size) libdeflate_crc32(0, data, size)
 #include <stb/stb_image_write.h>

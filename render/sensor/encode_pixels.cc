@@ -100,18 +100,15 @@ HWY_INLINE void StorePixels(I words, Channels channels, uint8_t* to) {
 }
 
 template <typename WordsAt>
-std::string Pack(size_t count, Channels channels, WordsAt words_at) {
-  const size_t size = channels == Channels::kGray  ? 1
-                      : channels == Channels::kRgb ? 3
-                                                   : 4;
-  // The last vector may overhang.
-  std::string bytes((count + kLanes) * size, 0);
-  auto* to = reinterpret_cast<uint8_t*>(bytes.data());
+void Pack(size_t count, Packed out, WordsAt words_at) {
+  const size_t size = PixelBytes(out.channels);
   for (size_t i = 0; i < count; i += kLanes) {
-    StorePixels(words_at(i), channels, to + i * size);
+    uint8_t overhanging[4 * kLanes];
+    uint8_t* const to = out.bytes + i * size;
+    const bool whole = i + kLanes <= count;
+    StorePixels(words_at(i), out.channels, whole ? to : overhanging);
+    if (!whole) std::copy_n(overhanging, (count - i) * size, to);
   }
-  bytes.resize(count * size);
-  return bytes;
 }
 
 // Rounds in doubles: floats cannot tell neighbouring codes apart.
@@ -134,8 +131,8 @@ HWY_INLINE I DepthCodes(const std::array<float, kLanes>& depth_m) {
 
 }  // namespace
 
-std::string PackRgb(std::span<const uint8_t> rgb, Channels channels) {
-  return Pack(rgb.size() / 3, channels, [&](size_t i) HWY_ATTR {
+void PackRgb(std::span<const uint8_t> rgb, Packed out) {
+  Pack(rgb.size() / 3, out, [&](size_t i) HWY_ATTR {
     hn::Vec<decltype(kBytes)> red, green, blue;
     hn::LoadInterleaved3(kBytes, Take<3 * kLanes>(rgb, 3 * i).data(), red,
                          green, blue);
@@ -144,26 +141,25 @@ std::string PackRgb(std::span<const uint8_t> rgb, Channels channels) {
   });
 }
 
-std::string PackTagsInRed(std::span<const uint8_t> tags, Channels channels) {
-  return Pack(tags.size(), channels,
-              [&](size_t i) HWY_ATTR { return LoadBytes(tags, i); });
+void PackTagsInRed(std::span<const uint8_t> tags, Packed out) {
+  Pack(tags.size(), out, [&](size_t i) HWY_ATTR { return LoadBytes(tags, i); });
 }
 
-std::string PackTagColors(std::span<const uint8_t> tags, Channels channels) {
-  return Pack(tags.size(), channels, [&](size_t i) HWY_ATTR {
+void PackTagColors(std::span<const uint8_t> tags, Packed out) {
+  Pack(tags.size(), out, [&](size_t i) HWY_ATTR {
     return Gather(kPalette.data(), LoadBytes(tags, i));
   });
 }
 
-std::string PackDepth24(std::span<const float> depth_m, Channels channels) {
-  return Pack(depth_m.size(), channels,
-              [&](size_t i) HWY_ATTR { return DepthCodes(Take(depth_m, i)); });
+void PackDepth24(std::span<const float> depth_m, Packed out) {
+  Pack(depth_m.size(), out,
+       [&](size_t i) HWY_ATTR { return DepthCodes(Take(depth_m, i)); });
 }
 
-std::string PackLogDepth(std::span<const float> depth_m, Channels channels) {
+void PackLogDepth(std::span<const float> depth_m, Packed out) {
   // CARLA's grey is 1 + ln(depth / range) / 5.70378.
   constexpr float kPerOctave = std::numbers::ln2 / 5.70378;
-  return Pack(depth_m.size(), channels, [&](size_t i) HWY_ATTR {
+  Pack(depth_m.size(), out, [&](size_t i) HWY_ATTR {
     const F share =
         Load(Take(depth_m, i).data()) * static_cast<float>(1 / kDepthRangeM);
     return RoundToInt(
@@ -171,20 +167,18 @@ std::string PackLogDepth(std::span<const float> depth_m, Channels channels) {
   });
 }
 
-std::string PackInstances16(std::span<const uint32_t> ids,
-                            std::span<const uint8_t> tags, Channels channels,
-                            uint32_t& highest_actor_id) {
+uint32_t PackInstances16(std::span<const uint32_t> ids,
+                         std::span<const uint8_t> tags, Packed out) {
   static_assert(kFirstSceneryId == 1U << 31, "Scenery ids read as negative.");
   const hn::RebindToUnsigned<IntTag> words;
   I highest = hn::Zero(kI);
-  std::string bytes = Pack(ids.size(), channels, [&](size_t i) HWY_ATTR {
+  Pack(ids.size(), out, [&](size_t i) HWY_ATTR {
     const I id = hn::Max(hn::BitCast(kI, hn::LoadU(words, Take(ids, i).data())),
                          hn::Zero(kI));
     highest = hn::Max(highest, id);
     return LoadBytes(tags, i) | hn::ShiftLeft<8>(id);
   });
-  highest_actor_id = hn::GetLane(hn::MaxOfLanes(kI, highest));
-  return bytes;
+  return hn::GetLane(hn::MaxOfLanes(kI, highest));
 }
 
 }  // namespace roadlens::render::HWY_NAMESPACE
@@ -200,26 +194,24 @@ HWY_EXPORT(PackDepth24);
 HWY_EXPORT(PackLogDepth);
 HWY_EXPORT(PackInstances16);
 
-std::string PackRgb(std::span<const uint8_t> rgb, Channels channels) {
-  return HWY_DYNAMIC_DISPATCH(PackRgb)(rgb, channels);
+void PackRgb(std::span<const uint8_t> rgb, Packed out) {
+  HWY_DYNAMIC_DISPATCH(PackRgb)(rgb, out);
 }
-std::string PackTagsInRed(std::span<const uint8_t> tags, Channels channels) {
-  return HWY_DYNAMIC_DISPATCH(PackTagsInRed)(tags, channels);
+void PackTagsInRed(std::span<const uint8_t> tags, Packed out) {
+  HWY_DYNAMIC_DISPATCH(PackTagsInRed)(tags, out);
 }
-std::string PackTagColors(std::span<const uint8_t> tags, Channels channels) {
-  return HWY_DYNAMIC_DISPATCH(PackTagColors)(tags, channels);
+void PackTagColors(std::span<const uint8_t> tags, Packed out) {
+  HWY_DYNAMIC_DISPATCH(PackTagColors)(tags, out);
 }
-std::string PackDepth24(std::span<const float> depth_m, Channels channels) {
-  return HWY_DYNAMIC_DISPATCH(PackDepth24)(depth_m, channels);
+void PackDepth24(std::span<const float> depth_m, Packed out) {
+  HWY_DYNAMIC_DISPATCH(PackDepth24)(depth_m, out);
 }
-std::string PackLogDepth(std::span<const float> depth_m, Channels channels) {
-  return HWY_DYNAMIC_DISPATCH(PackLogDepth)(depth_m, channels);
+void PackLogDepth(std::span<const float> depth_m, Packed out) {
+  HWY_DYNAMIC_DISPATCH(PackLogDepth)(depth_m, out);
 }
-std::string PackInstances16(std::span<const uint32_t> ids,
-                            std::span<const uint8_t> tags, Channels channels,
-                            uint32_t& highest_actor_id) {
-  return HWY_DYNAMIC_DISPATCH(PackInstances16)(ids, tags, channels,
-                                               highest_actor_id);
+uint32_t PackInstances16(std::span<const uint32_t> ids,
+                         std::span<const uint8_t> tags, Packed out) {
+  return HWY_DYNAMIC_DISPATCH(PackInstances16)(ids, tags, out);
 }
 
 }  // namespace roadlens::render
