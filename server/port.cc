@@ -17,6 +17,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/status.h"
+#include "server/health.h"
 #include "server/keepalive.h"
 #include "server/log.h"
 
@@ -24,8 +25,6 @@ namespace roadlens::server {
 namespace {
 
 namespace experimental = grpc::experimental;
-
-constexpr char kHealthService[] = "grpc.health.v1.Health";
 
 using Rule = std::function<absl::Status(const grpc::ServerContextBase&)>;
 
@@ -144,6 +143,9 @@ absl::StatusOr<std::unique_ptr<Port>> Port::OpenForSensors(
                                        kThreadsForOtherCalls));
   builder.SetResourceQuota(quota);
   builder.RegisterService(&sensors);
+  AddGuardedHealth(builder, [&access](const auto& call) {
+    return CheckAccess(access, call).ok();
+  });
   return builder.Open(address, security, [&access](const auto& call) {
     return CheckAccess(access, call);
   });
@@ -153,6 +155,9 @@ absl::StatusOr<std::unique_ptr<Port>> Port::OpenForHealth(
     const Address& address) {
   Builder builder = Builder::Make();
   builder.SetMaxReceiveMessageSize(1024);
+  // That is checked once a message has arrived, which only a quota cuts short.
+  constexpr size_t kQuotaBytes = 16 << 20;
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(kQuotaBytes));
   return builder.Open(address, {}, [](const auto&) {
     return absl::UnimplementedError("this port serves only health checks");
   });
@@ -205,12 +210,10 @@ void EndCall(grpc::ServerContextBase& call, const absl::Status& status) {
 }
 
 absl::Status Probe(const Address& address) {
-  // Debian ships no stubs for health. These messages have the same fields.
   google::protobuf::StringValue service;
   // gRPC has "" serving for a moment as a port opens.
   service.set_value(kSensorService);
   google::protobuf::Int32Value answer;
-  constexpr int kServing = 1;
 
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);

@@ -117,6 +117,7 @@ absl::StatusOr<Access> Access::Load(const SecurityOptions& options) {
   HideInLog(*tokens);
   for (const std::string& token : *tokens) {
     access.tokens_.push_back(DigestOf(token));
+    HideInLog({Quoted(token)});  // As an error shows it: escaped, and cut.
   }
   return access;
 }

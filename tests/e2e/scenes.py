@@ -100,6 +100,6 @@ def is_on_server(client, world_id):
     return code.name == "OK"
 
 
-def resident_mb(pid):
+def resident_mb(pid, line="VmRSS"):
     status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.split("VmRSS:")[1].split()[0]) / 1024
+    return int(status.split(f"{line}:")[1].split()[0]) / 1024

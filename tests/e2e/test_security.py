@@ -8,17 +8,19 @@ from types import SimpleNamespace
 
 import grpc
 import pytest
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from roadlens.v1 import map_pb2, world_pb2
 from roadlens.v1 import sensor_service_pb2 as service_pb2
 from roadlens.v1.sensor_service_pb2_grpc import SensorServiceStub
 from tests.e2e.certificates import make_authority
-from tests.e2e.scenes import BARE, opendrive, road
-from tests.e2e.served import SERVICE, Served, health, open_channel, run
+from tests.e2e.scenes import BARE, opendrive, resident_mb, road
+from tests.e2e.served import SERVICE, Served, eventually, health, open_channel, run
 
 TOKEN = "k3Jx9QmZp2LwV7rT5nYb"
-NEXT_TOKEN = "Hs8dF1gCu6EoA4iWq0Xz"
+NEXT_TOKEN = "Hs8dF1gCu6EoA4iWq0Xz" * 5  # Longer than an error shows of an id.
 METHODS = [
     *(
         f"/{SERVICE}/{each.name}"
@@ -153,6 +155,32 @@ def test_health_needs_no_secret_and_its_port_serves_nothing_else(guarded, files)
     assert codes(guarded.health_address, None, bearer(TOKEN)) == {Code.UNIMPLEMENTED}
 
 
+@pytest.mark.parametrize("port", ["address", "health_address"])
+def test_no_port_holds_a_strangers_huge_health_request(files, port):
+    with Served(f"--token_file={files.tokens}") as server:
+        address, before_mb = getattr(server, port), resident_mb(server.process.pid)
+        for method in ("Check", "Watch"):
+            with open_channel(address) as channel, contextlib.suppress(grpc.RpcError):
+                ask = channel.unary_stream(f"/grpc.health.v1.Health/{method}")
+                list(ask(bytes(256 << 20), timeout=1))
+        assert resident_mb(server.process.pid, "VmHWM") < before_mb + 100
+        assert health(address) == "SERVING"
+
+
+def test_only_so_many_strangers_watch_health_and_known_callers_name_a_service(guarded, files):
+    unknown = HealthCheckRequest(service="other")
+    with open_channel(guarded.address, tls(files, files.friend)) as channel:
+        stub = HealthStub(channel)
+        watches = [stub.Watch(unknown) for _ in range(16)]
+        assert {next(each).status for each in watches} == {HealthCheckResponse.SERVING}
+        assert stub.Watch(unknown).code() is Code.RESOURCE_EXHAUSTED
+        known = stub.Watch(unknown, metadata=bearer(TOKEN))
+        assert next(known).status == HealthCheckResponse.SERVICE_UNKNOWN
+        assert stub.Check.future(unknown, metadata=bearer(TOKEN)).code() is Code.NOT_FOUND
+        watches[0].cancel()
+        eventually(lambda: stub.Watch(unknown, timeout=0.2).code() is Code.DEADLINE_EXCEEDED)
+
+
 def test_an_address_beyond_loopback_is_refused(files):
     # The missing map would stop a server that got further, before it listened.
     flags = ["--listen=0.0.0.0:0", "--preload=/no/such/map.xodr"]
@@ -175,7 +203,7 @@ def test_secrets_never_reach_the_log(files):
         shown = server.metrics_text()
     shown += "".join(server.lines)
     assert "[secret]" in shown and "UNAUTHENTICATED" in shown
-    for secret in (TOKEN, NEXT_TOKEN, "mistyped", files.key.read_text().splitlines()[1]):
+    for secret in (TOKEN, NEXT_TOKEN[:20], "mistyped", files.key.read_text().splitlines()[1]):
         assert secret not in shown
 
 
