@@ -31,14 +31,16 @@ absl::Status CheckFrame(const v1::CaptureRequest& request,
 
 // Applies `tick` and shoots it. A tick that lacks a camera's parent, or the
 // memory for its shots, is refused before it changes the world.
-absl::Status TickAndShoot(World& world, const v1::Tick& tick, Rig& rig,
-                          Rig::Firing firing, v1::TickResult& result) {
+absl::Status TickAndShoot(Workers& workers, World& world, const v1::Tick& tick,
+                          Rig& rig, Rig::Firing firing,
+                          v1::TickResult& result) {
   RETURN_IF_ERROR(rig.CheckParents([&](uint32_t id) {
     return std::ranges::count(tick.actors(), id, &v1::Actor::id) > 0;
   }));
   ASSIGN_OR_RETURN(const Lease memory, rig.Reserve());
   v1::Acknowledgement applied;
-  ASSIGN_OR_RETURN(const auto snapshot, ApplyTick(world, tick, applied));
+  ASSIGN_OR_RETURN(const auto snapshot,
+                   ApplyTick(workers, world, tick, applied));
   v1::Acknowledgement& acknowledgement = *result.mutable_acknowledgement();
   acknowledgement = std::move(applied);
   if (tick.reset()) rig.ForgetHistory();
@@ -161,8 +163,8 @@ absl::Status Capture(Backend& backend, const v1::CaptureRequest& request,
   }
   RETURN_IF_ERROR(CheckFrame(request, {.frame = alone.tick().frame()}));
   v1::TickResult result;
-  RETURN_IF_ERROR(
-      TickAndShoot(*world, alone.tick(), rig, Rig::Firing::kAll, result));
+  RETURN_IF_ERROR(TickAndShoot(backend.workers, *world, alone.tick(), rig,
+                               Rig::Firing::kAll, result));
   response.mutable_shots()->Swap(result.mutable_shots());
   response.mutable_acknowledgement()->Swap(result.mutable_acknowledgement());
   return absl::OkStatus();
@@ -243,7 +245,7 @@ absl::Status TickStream::Answer(const v1::StreamRequest& request, Send send) {
     const Lease place = backend_.workers.AdmitAnyway();
     // Found anew for each tick, so that DestroyWorld ends the stream.
     ASSIGN_OR_RETURN(const auto world, backend_.worlds.Find(world_id_));
-    status = TickAndShoot(*world, request.tick(), *rig_,
+    status = TickAndShoot(backend_.workers, *world, request.tick(), *rig_,
                           Rig::Firing::kBySensorTick, result);
   }
   if (absl::IsCancelled(status)) return status;

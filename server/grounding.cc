@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
+#include "core/parallel.h"
+#include "core/task.h"
 #include "core/world.h"
 
 namespace roadlens::server {
@@ -20,21 +22,28 @@ Vec3 FootM(const ActorState& actor) {
   return actor.pose.position_m - Vec3(0, 0, OriginHeightM(actor));
 }
 
-// Of an actor that `snapshot` has. Most ticks list theirs by id, as snapshots
-// do, so that its place in the tick is a good `guess`.
+}  // namespace
+
 size_t IndexOf(const Snapshot& snapshot, uint32_t id, size_t guess) {
   const std::vector<ActorState>& actors = snapshot.actors;
   if (guess < actors.size() && actors[guess].id == id) return guess;
   return FindActor(snapshot, id) - actors.data();
 }
 
-}  // namespace
+void ForEachActor(int count, absl::FunctionRef<void(int)> body) {
+  const auto run = [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) body(i);
+  };
+  if (Task::CurrentRole().task == nullptr) return run(0, count);
+  constexpr int kActorsPerRun = 64;
+  ParallelRuns(count, kActorsPerRun, run);
+}
 
 void StandOnGround(const map::Map& map, const Tick& tick,
                    const Snapshot& before, Snapshot& after) {
-  for (size_t i = 0; i < tick.actors.size(); ++i) {
+  ForEachActor(std::ssize(tick.actors), [&](int i) {
     const Actor& given = tick.actors[i];
-    if (!given.on_ground) continue;
+    if (!given.on_ground) return;
     ActorState& actor = after.actors[IndexOf(after, given.id, i)];
     const ActorState* last =
         actor.is_new ? nullptr : &before.actors[IndexOf(before, given.id, i)];
@@ -47,7 +56,7 @@ void StandOnGround(const map::Map& map, const Tick& tick,
     }
     actor.pose = ToPose(placed);
     if (!last) actor.previous_pose = actor.pose;
-  }
+  });
 }
 
 void WarnOfBuriedActors(const map::Map& map, const map::Ceiling& ceiling,

@@ -1,10 +1,12 @@
 #include "server/world_calls.h"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/cancel.h"
 #include "core/checkpoint.h"
 #include "core/status.h"
 #include "core/weather_presets.h"
@@ -12,6 +14,7 @@
 #include "server/call.h"
 #include "server/errors.h"
 #include "server/fingerprint.h"
+#include "server/grounding.h"
 #include "server/wire.h"
 
 namespace roadlens::server {
@@ -141,6 +144,27 @@ absl::StatusOr<WorldState> Restore(const v1::Checkpoint& checkpoint,
   return LoadCheckpoint(checkpoint.world(), map.map->signals().size());
 }
 
+void WriteGrounded(const Tick& tick, const Snapshot& after,
+                   v1::Acknowledgement& acknowledgement) {
+  std::vector<const ActorState*> grounded;
+  for (size_t i = 0; i < tick.actors.size(); ++i) {
+    if (!tick.actors[i].on_ground) continue;
+    grounded.push_back(&after.actors[IndexOf(after, tick.actors[i].id, i)]);
+    acknowledgement.add_grounded()->set_id(tick.actors[i].id);
+  }
+  auto& out = *acknowledgement.mutable_grounded();
+  ForEachActor(std::ssize(grounded), [&](int i) {
+    ToProto(ToTransform(grounded[i]->pose), *out[i].mutable_transform());
+  });
+}
+
+// A small tick is done before a helper wakes, and no tick waits for a render.
+bool IsWorthThePool(const Workers& workers, const Tick& tick) {
+  constexpr int kCrowd = 500;
+  return workers.threads() > std::max(workers.admitted(), 1) &&
+         std::ranges::count(tick.actors, true, &Actor::on_ground) >= kCrowd;
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<World>> MakeWorld(
@@ -170,20 +194,21 @@ absl::StatusOr<std::shared_ptr<World>> MakeWorld(
 }
 
 absl::StatusOr<std::shared_ptr<const Snapshot>> ApplyTick(
-    World& world, const v1::Tick& tick, v1::Acknowledgement& acknowledgement) {
+    Workers& workers, World& world, const v1::Tick& tick,
+    v1::Acknowledgement& acknowledgement) {
   ASSIGN_OR_RETURN(const Tick read, ReadTick(tick, world.map()));
-  ASSIGN_OR_RETURN(const Advanced next, world.Update(read));
+  Advanced next;
+  const auto apply = [&]() -> absl::Status {
+    const Uninterrupted whole;
+    ASSIGN_OR_RETURN(next, world.Update(read));
+    WriteGrounded(read, *next.state.snapshot, acknowledgement);
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(IsWorthThePool(workers, read) ? workers.Run(apply) : apply());
   acknowledgement.set_frame(tick.frame());
   acknowledgement.set_time_s(tick.time_s());
   for (const std::string& note : next.notes) {
     acknowledgement.add_warnings(ValidUtf8(note));
-  }
-  for (const Actor& actor : read.actors) {
-    if (!actor.on_ground) continue;
-    v1::Acknowledgement::GroundedActor& out = *acknowledgement.add_grounded();
-    out.set_id(actor.id);
-    ToProto(ToTransform(FindActor(*next.state.snapshot, actor.id)->pose),
-            *out.mutable_transform());
   }
   if (tick.return_checkpoint()) {
     v1::Checkpoint& checkpoint = *acknowledgement.mutable_checkpoint();
@@ -226,7 +251,7 @@ absl::Status Update(Backend& backend, const v1::UpdateRequest& request,
                     v1::Acknowledgement& response) {
   ASSIGN_OR_RETURN(const auto world, backend.worlds.Find(request.world_id()));
   if (!request.has_tick()) return BadField("tick", "unset", "a Tick");
-  return ApplyTick(*world, request.tick(), response).status();
+  return ApplyTick(backend.workers, *world, request.tick(), response).status();
 }
 
 }  // namespace roadlens::server

@@ -16,9 +16,10 @@ absl::StatusOr<std::shared_ptr<World>> MakeWorld(
     const v1::Checkpoint* checkpoint, const v1::AssetEdits& edits);
 
 // Applies `tick`, and returns the snapshot that it made. On an error the world
-// is unchanged.
+// is unchanged. A crowd is stood on the ground by `workers`, if some are idle.
 absl::StatusOr<std::shared_ptr<const Snapshot>> ApplyTick(
-    World& world, const v1::Tick& tick, v1::Acknowledgement& acknowledgement);
+    Workers& workers, World& world, const v1::Tick& tick,
+    v1::Acknowledgement& acknowledgement);
 
 absl::Status CreateWorld(Backend& backend,
                          const v1::CreateWorldRequest& request,

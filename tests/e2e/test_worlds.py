@@ -157,6 +157,19 @@ def test_an_actor_on_the_ground_follows_a_slope_and_a_buried_one_is_reported(cli
     assert "actor 4 is buried 9.00 m" in warning
 
 
+def test_a_crowd_stands_just_as_its_actors_do_in_small_ticks(client):
+    hill = client.load_map(opendrive(road(slope=0.1, curve=0.001)))
+    # Out of the order of their ids, and with some that are not on the ground.
+    crowd = [car(2000 - i, x=i / 10, y=i % 9 - 3, z=99, on_ground=i % 7 > 0) for i in range(1999)]
+    with client.create_world(hill, **BARE) as world:
+        together = world.update(0, 0, crowd).grounded
+        apart = {}
+        for first in range(0, len(crowd), 100):
+            apart |= world.update(0, 0, crowd[first : first + 100], reset=True).grounded
+    assert list(together) == [each.id for each in crowd if each.on_ground]
+    assert together == apart
+
+
 def test_an_actor_on_the_ground_stays_on_its_level(client):
     stacked = client.load_map(opendrive(road("low"), road("high", z=8)))
     with client.create_world(stacked, **BARE) as world:
