@@ -39,11 +39,16 @@ absl::Status TickAndShoot(Workers& workers, World& world, const v1::Tick& tick,
   }));
   ASSIGN_OR_RETURN(const Lease memory, rig.Reserve());
   v1::Acknowledgement applied;
+  const auto before = tick.reset() ? world.snapshot() : nullptr;
   ASSIGN_OR_RETURN(const auto snapshot,
                    ApplyTick(workers, world, tick, applied));
   v1::Acknowledgement& acknowledgement = *result.mutable_acknowledgement();
   acknowledgement = std::move(applied);
-  if (tick.reset()) rig.ForgetHistory();
+  if (tick.reset()) {
+    // One that is sent again must get the same shots.
+    rig.ForgetHistory(snapshot == before ? std::optional(tick.frame())
+                                         : std::nullopt);
+  }
   const absl::Status status =
       rig.Shoot(world.stage(), *snapshot, firing, *result.mutable_shots());
   v1::Checkpoint history;

@@ -184,11 +184,10 @@ void Rig::Fire(Member& member, const render::Frame& frame,
     camera.previous_pose = parent->previous_pose * camera.previous_pose;
     camera.is_new = parent->is_new;
   }
-  std::optional<Exposure> before = member.given_exposure;
-  if (member.history && (member.has_fired || !before)) {
+  std::optional<Exposure> before = std::exchange(member.given_exposure, {});
+  if (member.history && !before) {
     before = member.history->ExposureBefore(snapshot);
   }
-  member.has_fired = true;
   // An exposure from the future belongs to a run before a reset.
   if (before && before->time_s > snapshot.time_s) before.reset();
   if (before) {
@@ -241,8 +240,12 @@ absl::Status Rig::Shoot(const render::Stage& stage, const Snapshot& snapshot,
   });
 }
 
-void Rig::ForgetHistory() {
-  for (Member& member : members_) member.history.reset();
+void Rig::ForgetHistory(std::optional<uint64_t> kept_frame) {
+  for (Member& member : members_) {
+    if (member.history && member.history->frame != kept_frame) {
+      member.history.reset();
+    }
+  }
 }
 
 void Rig::SaveHistory(v1::Checkpoint& checkpoint) const {

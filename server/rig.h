@@ -40,7 +40,8 @@ class Rig {
   absl::Status Shoot(const render::Stage& stage, const Snapshot& snapshot,
                      Firing firing, Shots& shots);
 
-  void ForgetHistory();
+  // Forgets every camera's history, unless its last shot was of `kept_frame`.
+  void ForgetHistory(std::optional<uint64_t> kept_frame);
   void SaveHistory(v1::Checkpoint& checkpoint) const;
 
  private:
@@ -49,8 +50,7 @@ class Rig {
     uint32_t parent = 0;
     render::CameraSetup setup;  // Its poses are in the parent's frame.
     Outputs outputs;
-    std::optional<Exposure> given_exposure;  // Wins for its first shot.
-    bool has_fired = false;
+    std::optional<Exposure> given_exposure;  // Until its first shot.
     std::optional<Cadence> history;
   };
 

@@ -1,5 +1,6 @@
 """The Python client against lost worlds, lost answers, full servers and other replicas."""
 
+import copy
 import itertools
 import json
 import threading
@@ -149,20 +150,60 @@ def test_a_stream_follows_a_world_that_another_call_moved(client, other, relay, 
     assert relayed.recoveries == 1
 
 
-def test_a_tick_that_outran_an_abandoned_loop_is_replayed_in_its_place(client):
-    def run(disturb):
-        with client.create_world(client.load_map(XODR), **BARE) as world:
-            with world.stream(RIG) as opened:
-                ticks = story(9)
-                for result in opened.run(ticks):
-                    if result.acknowledgement.frame == 3:
-                        break
-                tick = next(ticks)
-                world.update(tick.frame, tick.time_s, tick.actors)
-            disturb(client, world.id)
-            return digest(world.render(RIG["front"], OUTPUTS))
+def leave_the_loop(opened, ticks, ahead=1):
+    for result in opened.run(ticks, ahead=ahead):
+        if result.acknowledgement.frame == 3:
+            break
 
-    assert run(expire) == run(lambda *_: None)
+
+def leave_after_the_last_tick(opened, ticks):
+    leave_the_loop(opened, ticks, ahead=9)
+
+
+def have_a_tick_refused(opened, ticks):
+    with refused("FAILED_PRECONDITION"):
+        list(opened.run([*ticks[:3], ticks[0], ticks[3]]))
+
+
+def fail_to_make_a_tick(opened, ticks):
+    with pytest.raises(IndexError):
+        list(opened.run(ticks[i] for i in range(5)))
+
+
+@pytest.mark.parametrize(
+    "leave", [leave_the_loop, leave_after_the_last_tick, have_a_tick_refused, fail_to_make_a_tick]
+)
+@pytest.mark.parametrize("faults", [{}, {("tick", 4): "cut"}], ids=["calm", "cut"])
+def test_a_tick_that_outran_its_loop_is_replayed_in_its_place(
+    client, relay, relayed, leave, faults
+):
+    *ticks, last = story(5)
+    with client.create_world(client.load_map(XODR), **BARE) as world:
+        for tick in [*ticks, last]:
+            world.update(tick.frame, tick.time_s, tick.actors, tick.weather)
+        expected = digest(world.render(RIG["front"], OUTPUTS))
+    relay.faults = faults
+    with relayed.create_world(relayed.load_map(XODR), **BARE) as world:
+        with world.stream(RIG) as opened:
+            leave(opened, ticks)
+            world.update(last.frame, last.time_s, last.actors, last.weather)
+        expire(client, world.id)
+        assert digest(world.render(RIG["front"], OUTPUTS)) == expected
+
+
+def test_a_reset_forgets_the_given_exposure_with_or_without_a_recovery(client, relay, relayed):
+    again = [rl.Tick(1, 0.05, [car()], reset=True), rl.Tick(2, 0.1, [car()])]
+    relay.faults = {("tick", 2): "cut"}
+    plain = {"front": copy.copy(RIG["front"])}
+    plain["front"].previous_exposure = None
+    with client.stream(client.load_map(XODR), RIG | plain, OUTPUTS, **BARE) as opened:
+        fresh = frames_of(opened.run(again))
+    for each in (client, relayed):
+        assert stream(each, [*story(3), *again])[3:] == fresh
+    assert relayed.recoveries == 1
+    # A first tick that says `reset` keeps it, however often it is sent.
+    first, resent = stream(client, [again[0]] * 2)
+    assert first == resent != fresh[0]
 
 
 def test_threads_that_share_a_lost_world_build_it_once(client, relayed):

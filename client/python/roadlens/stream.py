@@ -117,21 +117,23 @@ class Stream:
         """Yields each tick's result, and makes tick n + 1 while the server renders tick n.
 
         It sends up to `ahead` ticks beyond the one that it waits for. Leaving the loop early, or a
-        refused tick, may leave that many more applied to the world.
+        refused tick, leaves those that it has sent applied to the world.
         """
         self._discard_unanswered()
+        sent = None
         try:
             for tick in ticks:
                 sent = self._send(tick)
                 if len(self._unanswered) > ahead:
                     yield self._receive()
-        except GeneratorExit:
-            # The journal must hear of that tick before any that `World.update` sends next.
+            while self._unanswered:
+                yield self._receive()
+        except (Exception, GeneratorExit):
+            # The journal must hear of these ticks before any that `World.update` sends next.
             if self._unanswered and self._unanswered[-1] is sent:
-                self._settle()
+                with suppress(errors.Error):
+                    self._discard_unanswered()
             raise
-        while self._unanswered:
-            yield self._receive()
 
     def close(self) -> None:
         """Ends the stream, and with it a world that the stream created."""
