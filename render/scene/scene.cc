@@ -57,12 +57,24 @@ double StreetLevelM(const std::vector<Instance>& instances) {
   return roads_m.empty() ? 0 : roads_m.min.z;
 }
 
+// Stable. Objects hold strings, so each is moved only once.
+void SortById(std::vector<SceneObject>& objects) {
+  if (std::ranges::is_sorted(objects, {}, &SceneObject::id)) return;
+  std::vector<std::pair<uint32_t, uint32_t>> order(objects.size());
+  for (uint32_t i = 0; i < objects.size(); ++i) order[i] = {objects[i].id, i};
+  std::ranges::stable_sort(order);
+  std::vector<SceneObject> sorted;
+  sorted.reserve(objects.size());
+  for (const auto& [id, index] : order)
+    sorted.push_back(std::move(objects[index]));
+  objects = std::move(sorted);
+}
+
 }  // namespace
 
 Scene::Scene(SceneParts parts) {
   auto data = std::make_shared<Data>();
-  if (!std::ranges::is_sorted(parts.objects, {}, &SceneObject::id))
-    std::ranges::stable_sort(parts.objects, {}, &SceneObject::id);
+  SortById(parts.objects);
   data->bounds_m.resize(parts.instances.size());
   ParallelRuns(static_cast<int>(parts.instances.size()), 1024,
                [&](int begin, int end) {
