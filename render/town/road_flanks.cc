@@ -26,6 +26,7 @@ struct Outlook {
   double gap_m = kReachM;  // To the next paving.
   double drop_m = 0;       // To the terrain.
   bool covered = false;    // Another road overlaps this one here.
+  bool enclosed = false;   // Lanes of the same junction lie beyond the gap.
   // Where asphalt should fill the gap to, if it should.
   std::optional<Vec3> infill_m;
   // Offsets, outward and up.
@@ -100,6 +101,8 @@ class Flank {
         site_.layout.StretchOf(site_.layout.spans[hit->patch->span])
                 .road->junction == junction;
     const bool asphalt = (paving_ & kCarriageway) != 0;
+    outlook.enclosed =
+        within_junction && (hit->patch->paving & kCarriageway) != 0;
     outlook.covered = hit->distance_m == 0 && hit->z_m > edge_m.z - 0.05;
     if (outlook.covered ||
         (asphalt && hit->distance_m < (within_junction ? 12 : 1.5) &&
@@ -137,12 +140,14 @@ class Flank {
         (stretch_.district[edge_.side] == District::kDowntown ||
          (stretch_.paved_corners && (paving_ & kCarriageway) != 0 &&
           Any([](const Outlook& at) { return at.gap_m < kReachM; })));
+    roadway_ = paved && ApronIsRoadway();
+    // The two kinds may overlap, and must not then lie in one plane.
+    const double sunk_m = (roadway_ ? 2.5 : 2) * kUnderlayM;
     for (size_t i = 0; i < outlooks_.size(); ++i) {
       Outlook& at = outlooks_[i];
       const Station& station = span_.stations[i];
       const double room_m = std::max(at.gap_m - 0.1, 0.0);
-      at.apron_m =
-          paved ? Vec2(std::min(kApronM, room_m), -2 * kUnderlayM) : Vec2(0);
+      at.apron_m = paved ? Vec2(std::min(kApronM, room_m), -sunk_m) : Vec2(0);
       at.foot_m.x = std::min(
           at.apron_m.x + scale * (1 + 2 * std::max(at.drop_m, 0.0)), room_m);
       const Vec3 foot_m = edge_.At(station, {at.foot_m.x, 0});
@@ -171,16 +176,31 @@ class Flank {
            buries(At(from).apron_m, At(to).apron_m, &Outlook::foot_m);
   }
 
+  // Whether the level ground beside this edge is part of the roadway: it lies
+  // between a junction's lanes, or in line with the parking lanes and shoulders
+  // that the map ends at the junction.
+  bool ApronIsRoadway() const {
+    if (!stretch_.paved_corners || (paving_ & kCarriageway) == 0) return false;
+    if (std::ranges::all_of(outlooks_, &Outlook::enclosed)) return true;
+    // It reaches from the middle of a wide turn to the turn's ends.
+    constexpr double kCornerM = 10;
+    const Vec3& edge_m = edge_.At(span_.stations[span_.stations.size() / 2]);
+    return paving_ == kTrafficLane &&
+           site_.pavement.Touches(Square(edge_m, kCornerM),
+                                  PatchFilter::Near(kAsphalt, edge_m.z));
+  }
+
   void DrawBank(RoadMeshes& meshes) const {
     meshes.ForEachSegment(span_, [&](GroundMesh& mesh, const Station& from,
                                      const Station& to) {
       const Vec3 from_top_m = edge_.At(from, At(from).apron_m);
       const Vec3 to_top_m = edge_.At(to, At(to).apron_m);
       if (At(from).apron_m.y != 0) {
-        mesh.Lay(site_.palette.pavers,
-                 {edge_.At(from, {-kSpanErrorM, -2 * kUnderlayM}),
-                  edge_.At(to, {-kSpanErrorM, -2 * kUnderlayM}), to_top_m,
-                  from_top_m});
+        mesh.Lay(roadway_ ? site_.palette.asphalt : site_.palette.pavers,
+                 {edge_.At(from, {-kSpanErrorM, At(from).apron_m.y}),
+                  edge_.At(to, {-kSpanErrorM, At(to).apron_m.y}), to_top_m,
+                  from_top_m},
+                 Vec3f(roadway_ ? 0.9F : 1));
       }
       const auto corner = [&](const Station& station, bool foot) {
         const Outlook& at = At(station);
@@ -268,6 +288,7 @@ class Flank {
   const Stretch& stretch_;
   Border edge_;
   Paving paving_;
+  bool roadway_ = false;           // Its apron is asphalt.
   std::vector<Outlook> outlooks_;  // By station.
 };
 

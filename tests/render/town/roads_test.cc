@@ -134,6 +134,35 @@ TEST(RoadTest, ANarrowGapBetweenRoadsIsPavedAndAWideOneIsNot) {
   EXPECT_EQ(between(4), Tag::kTerrain);
 }
 
+TEST(RoadTest, ABareCornerIsRoadBetweenParkingLanesAndSidewalkBetweenWalks) {
+  // One lane turns right around (0, -7), from a street that ends at the origin
+  // to one that starts at (7, -7).
+  const auto corner = [](const std::string& second) {
+    const std::string right = TestRoad::Lane(-1, "driving", 3.5) +
+                              TestRoad::Lane(-2, second, 3.4) +
+                              TestRoad::Lane(-3, "sidewalk", 2);
+    const TestRoad turn = {.id = "3",
+                           .length_m = 7 * kPi / 2,
+                           .shape = R"(<arc curvature="-0.142857142857"/>)",
+                           .records = R"(<link>
+          <predecessor elementType="road" elementId="1" contactPoint="end"/>
+          <successor elementType="road" elementId="2" contactPoint="start"/>
+          </link>)",
+                           .junction = "9"};
+    return Survey(OpenDrive({{.start_m = {-200, 0}, .right = right},
+                             {.id = "2",
+                              .start_m = {7, -7},
+                              .heading_rad = -kPi / 2,
+                              .right = right},
+                             turn}),
+                  kBare)
+        .LookDown({1.8, 5.2, 2})
+        .tag;
+  };
+  EXPECT_EQ(corner("parking"), Tag::kRoad);
+  EXPECT_EQ(corner("sidewalk"), Tag::kSidewalk);
+}
+
 TEST(GroundTest, NoSkyShowsThroughItAndItReachesTheFarPlane) {
   const Survey survey(OpenDrive({BankedCrest()}), kBare);
   for (const double height_m : {12.0, 60.0, 400.0}) {

@@ -1,6 +1,7 @@
 #include "tests/render/town/survey.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/str_format.h"
 #include "render/lens/pinhole_lens.h"
@@ -16,17 +17,22 @@ std::string TestRoad::Lane(int id, const std::string& type, double width_m) {
 
 std::string OpenDrive(const std::vector<TestRoad>& roads) {
   std::string xodr = R"(<OpenDRIVE><header revMajor="1" revMinor="6"/>)";
+  std::set<std::string> junctions;
   for (const TestRoad& road : roads) {
     absl::StrAppendFormat(&xodr,
-                          R"(<road id="%s" length="%f" junction="-1"><planView>
+                          R"(<road id="%s" length="%f" junction="%s"><planView>
              <geometry s="0" x="%f" y="%f" hdg="%.12f" length="%f">%s</geometry>
            </planView>%s<lanes><laneSection s="0"><left>%s</left>
              <center><lane id="0" type="none">%s</lane></center>
              <right>%s</right></laneSection></lanes></road>)",
-                          road.id, road.length_m, road.start_m.x,
+                          road.id, road.length_m, road.junction, road.start_m.x,
                           road.start_m.y, road.heading_rad, road.length_m,
                           road.shape, road.records, road.left,
                           road.center_marks, road.right);
+    if (road.junction != "-1") junctions.insert(road.junction);
+  }
+  for (const std::string& id : junctions) {
+    absl::StrAppendFormat(&xodr, R"(<junction id="%s"/>)", id);
   }
   return xodr + "</OpenDRIVE>";
 }

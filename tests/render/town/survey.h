@@ -25,7 +25,8 @@ struct TestRoad {
   std::string right = Lane(-1, "driving", 3.5);
   std::string left = Lane(1, "driving", 3.5);
   std::string center_marks;
-  std::string records;  // Types, profiles and objects.
+  std::string records;  // Links, types, profiles and objects.
+  std::string junction = "-1";
 
   static std::string Lane(int id, const std::string& type, double width_m);
 };
