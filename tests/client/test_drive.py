@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 import roadlens as rl
+from roadlens.version import VERSION
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +46,11 @@ def test_a_bad_flag_gets_one_line_that_names_it(drive, tmp_path, flag, words):
     assert done.returncode == 1
     (line,) = done.stderr.splitlines()
     assert words in line
+
+
+def test_its_version_is_the_packages(drive):
+    done = drive("--version")
+    assert (done.returncode, done.stdout) == (0, f"roadlens-drive {VERSION}\n")
 
 
 def test_printing_ticks_ends_with_its_reader_even_while_it_waits_for_a_server():

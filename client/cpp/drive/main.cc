@@ -249,9 +249,15 @@ absl::Status Run() {
 }  // namespace roadlens::client
 
 int main(int argc, char** argv) {
-  absl::SetFlagsUsageConfig({.contains_help_flags = [](absl::string_view file) {
-    return absl::EndsWith(file, "drive/main.cc");
-  }});
+  absl::SetFlagsUsageConfig({.contains_help_flags =
+                                 [](absl::string_view file) {
+                                   return absl::EndsWith(file, "drive/main.cc");
+                                 },
+                             .version_string =
+                                 [] {
+                                   return std::string(
+                                       "roadlens-drive " ROADLENS_VERSION "\n");
+                                 }});
   absl::SetProgramUsageMessage(
       "streams traffic to a roadlens server and saves what one car sees.");
   const std::vector<char*> rest = absl::ParseCommandLine(argc, argv);
