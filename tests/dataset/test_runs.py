@@ -1,12 +1,14 @@
 """Shards, kills, full disks and other runs' folders."""
 
 import json
+import math
 import random
 import re
 import shutil
 import signal
 import subprocess
 import time
+from collections import Counter
 from types import SimpleNamespace
 
 import pytest
@@ -14,7 +16,9 @@ import yaml
 
 import roadlens as rl
 from roadlens import cli, dataset
+from roadlens.dataset import rehearsal
 from roadlens.dataset.episode import EpisodeWriter
+from roadlens.dataset.plan import Drive, MapFile, Plan
 from tests.dataset.runs import COMMAND, RIG, SAMPLES, SETTINGS, contents, episodes, stamps
 from tests.e2e.scenes import ROOT, opendrive, road
 
@@ -241,6 +245,20 @@ def test_the_estimate_is_near_the_truth_and_guards_the_disk(record, whole, out, 
     assert record(out) == 1
     assert "500.0 kB is free" in complaint(capfd)
     assert not out.exists()
+
+
+def test_the_estimate_looks_at_each_map_and_weather_and_all_over_a_town(client, tmp_path):
+    (tmp_path / "rig").write_text(RIG.partition("[cameras")[0] + "[cameras.a]\nx = 1.9")
+    (tmp_path / "far.xodr").write_bytes(opendrive(road(x=5000)))
+    paths = [rl.DEMO_TOWN, tmp_path / "far.xodr"]
+    maps = [MapFile(path, client.load_map(path).id) for path in paths]
+    drive = Drive(500, 0.5, vehicles=50, walkers=0, parked=0.3, package="", assets_sha256=None)
+    plan = Plan(dataset.read_rig(tmp_path / "rig"), maps, [3], ["ClearNoon", "ClearNight"], drive)
+    shots = [each["a"] for each in rehearsal.shots(client, client, plan, plan.episodes())]
+    views = Counter((shot.transform.x > 4000, shot.exposure_ev100 > 10) for shot in shots)
+    assert sorted(views.values()) == [3, 3, 3, 3]
+    places = [shot.transform.location for shot in shots if shot.transform.x < 4000]
+    assert max(math.dist(places[0], place) for place in places) > 100
 
 
 def test_awkward_map_and_camera_names_stay_text(record, out, tmp_path):

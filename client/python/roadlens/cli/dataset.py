@@ -11,18 +11,19 @@ examples:
 
 import argparse
 import hashlib
+import itertools
 import re
 import signal
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from roadlens import errors
 from roadlens.cli import shared
 from roadlens.client import Client, launch
-from roadlens.dataset import files, folder, generate, plan, records, space
+from roadlens.dataset import files, folder, generate, plan, records, rehearsal, space
 from roadlens.dataset.rig import read_rig
 
 
@@ -132,13 +133,15 @@ def _record(given: argparse.Namespace, wanted: plan.Plan, todo: dict[plan.Episod
         stack.callback(signal.signal, signal.SIGTERM, usual)
         client = stack.enter_context(shared.open_client(given))
         lanes = client if given.server is None else stack.enter_context(_lanes_server())
-        trials = generate.rehearse(client, lanes, wanted, next(iter(todo or wanted.episodes())))
-        each = space.estimate(wanted.rig, trials)
+        episodes = list(todo) or wanted.episodes()[:1]
+        trials = stack.enter_context(closing(rehearsal.shots(client, lanes, wanted, episodes)))
+        first = next(trials)
+        each = space.estimate(wanted.rig, itertools.chain([first], trials))
         must_fit = not (given.estimate or given.no_disk_check)
         print(space.report(given.out, total - done, each, must_fit=must_fit), flush=True)
         if given.estimate:
             return
-        calibration = records.calibration(wanted.rig, trials[0])
+        calibration = records.calibration(wanted.rig, first)
         folder.begin(given.out, wanted.description(), calibration, resume=True)
         bar = stack.enter_context(shared.progress("Recording", total, "samples", done))
         counting = threading.Lock()

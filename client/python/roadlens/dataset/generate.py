@@ -1,6 +1,5 @@
 """Records a plan's episodes."""
 
-import dataclasses
 import itertools
 import math
 import threading
@@ -13,15 +12,13 @@ from pathlib import Path
 
 from roadlens import errors
 from roadlens.client import Client
-from roadlens.dataset import files, folder, journal, records, traffic
+from roadlens.dataset import files, folder, journal, traffic
 from roadlens.dataset.episode import Busy, EpisodeWriter
 from roadlens.dataset.files import Json
-from roadlens.dataset.plan import Episode, MapFile, Plan
-from roadlens.road_map import Map
+from roadlens.dataset.plan import Episode, Plan
 from roadlens.v1 import world_pb2
 from roadlens.world import World
 
-_TRIALS = 3
 _RETRY_S = 0.5
 _TICKS_AHEAD = 3  # Past the unseen ticks, so that the server always has the next sample.
 
@@ -35,47 +32,6 @@ def unfinished(root: Path, plan: Plan, episodes: Sequence[Episode]) -> dict[Epis
         if samples < plan.drive.samples or not journal.is_closed_at(path, samples):
             found[episode] = samples
     return found
-
-
-def _load(client: Client, file: MapFile) -> Map:
-    try:
-        town = client.load_map(file.path)
-    except errors.Error as error:
-        raise errors.Error(error.code, f"{file.path}: {error.message}", error.reason) from error
-    if town.id != file.sha256:
-        raise files.refusal(f"{file.path} has changed since this run began")
-    return town
-
-
-def _create_world(client: Client, plan: Plan, episode: Episode, town: Map) -> World:
-    return client.create_world(
-        town,
-        seed=episode.seed,
-        parked_vehicle_density=plan.drive.parked,
-        package=plan.drive.package,
-    )
-
-
-def rehearse(client: Client, lanes: Client, plan: Plan, episode: Episode) -> list[records.Shots]:
-    """Raises for a bad map, weather or camera, and returns the shots of a short drive."""
-    for file in plan.maps:
-        if not _load(client, file).spawn_points:
-            raise errors.invalid(f"{file.path} has no lane to drive on")
-    town = _load(client, episode.map)
-    drive = dataclasses.replace(plan.drive, samples=_TRIALS, interval_s=1)
-    cameras = plan.rig.cameras(traffic.VEHICLE_ID)
-    trials: list[records.Shots] = []
-    with _create_world(client, plan, episode, town) as world:
-        for weather in plan.weathers:
-            world.update(0, 0, weather=weather, reset=True)
-        with traffic.ticks(lanes, episode, drive) as ticks, world.stream({}) as stream:
-            for tick in ticks:
-                tick.reset = tick.frame == 0
-                tick.weather.preset = plan.weathers[len(trials) * len(plan.weathers) // _TRIALS]
-                stream.step(tick)
-                if tick.frame == drive.frame_of(len(trials)):
-                    trials.append(world.capture(cameras, plan.rig.outputs()))
-    return trials
 
 
 def _check_replay(tick: world_pb2.Tick, last: Json, episode: Path) -> None:
@@ -151,10 +107,9 @@ class Generator:
             for name, view in last["cameras"].items():
                 if view["exposure_ev100"] is not None:
                     cameras[name].previous_exposure = (view["exposure_ev100"], last["time_s"])
-        town = _load(self.client, episode.map)
         with (
             traffic.ticks(self.lanes, episode, drive) as ticks,
-            _create_world(self.client, self.plan, episode, town) as world,
+            episode.create_world(self.client, drive) as world,
         ):
             first = self._catch_up(world, ticks, writer)
             if first is None:

@@ -8,9 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from roadlens import errors
+from roadlens.client import Client
 from roadlens.dataset import files, folder
 from roadlens.dataset.files import Json
 from roadlens.dataset.rig import Rig
+from roadlens.road_map import Map
+from roadlens.world import World
 
 MAX_EPISODES = 100_000
 MAX_SAMPLES = 100_000
@@ -30,6 +33,17 @@ class MapFile:
     def name(self) -> str:
         return self.path.stem
 
+    def load(self, client: Client) -> Map:
+        try:
+            town = client.load_map(self.path)
+        except errors.Error as error:
+            raise errors.Error(
+                error.code, f"{self.path}: {error.message}", error.reason, error.retryable
+            ) from error
+        if town.id != self.sha256:
+            raise files.refusal(f"{self.path} has changed since this run began")
+        return town
+
 
 @dataclass(frozen=True, slots=True)
 class Episode:
@@ -39,6 +53,14 @@ class Episode:
     map: MapFile
     seed: int
     weather: str
+
+    def create_world(self, client: Client, drive: "Drive") -> World:
+        return client.create_world(
+            self.map.load(client),
+            seed=self.seed,
+            parked_vehicle_density=drive.parked,
+            package=drive.package,
+        )
 
     def to_json(self) -> Json:
         parts = (f"{self.index:05d}", self.map.name, f"seed{self.seed}", self.weather)

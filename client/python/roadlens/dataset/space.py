@@ -2,7 +2,9 @@
 
 import math
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from roadlens.dataset import files, records
@@ -13,17 +15,20 @@ _FLOW_PIXEL_BYTES = 6  # Of its 8, what compression leaves in a moving view.
 _RECORD_COPIES = 3  # In samples.jsonl, and in the episode's and the dataset's COCO files.
 
 
-def estimate(rig: Rig, trials: Sequence[records.Shots]) -> int:
+def _sample_bytes(rig: Rig, shots: records.Shots) -> int:
+    record, saved = records.sample(rig, shots, 0)
+    total = sum(math.ceil(len(data) / _BLOCK_BYTES) * _BLOCK_BYTES for data in saved.values())
+    for shot in shots.values():
+        if shot.flow_valid is not None and not shot.flow_valid.any():  # As on a first tick.
+            total += _FLOW_PIXEL_BYTES * shot.flow_valid.size
+    return total + _RECORD_COPIES * len(files.one_line(record))
+
+
+def estimate(rig: Rig, trials: Iterable[records.Shots]) -> int:
     """The bytes that a sample takes on disk, from the shots of a few ticks."""
-    total = 0
-    for shots in trials:
-        record, saved = records.sample(rig, shots, 0)
-        total += sum(math.ceil(len(data) / _BLOCK_BYTES) * _BLOCK_BYTES for data in saved.values())
-        total += _RECORD_COPIES * len(files.one_line(record))
-        for shot in shots.values():
-            if shot.flow_valid is not None and not shot.flow_valid.any():  # As on a first tick.
-                total += _FLOW_PIXEL_BYTES * shot.flow_valid.size
-    return total // len(trials)
+    with ThreadPoolExecutor(2) as pool:  # Each is compressed while the next is rendered.
+        sizes = list(pool.map(partial(_sample_bytes, rig), trials))
+    return sum(sizes) // len(sizes)
 
 
 def _size(count: int) -> str:
