@@ -12,27 +12,48 @@
 namespace roadlens::server {
 namespace {
 
-// Bytes for each pixel, from peak resident memory on a wet night.
-constexpr int kVisibility = 16;
-constexpr int kLensTables = 48;
-constexpr int kLensFacesPerSample = 16;
-constexpr int kFastShading = 24;
-constexpr int kShading = 96;
-// An image is rendered, encoded, and copied to the wire.
-constexpr int kImageCopies = 3;
+// Bytes for each pixel, from peak resident memory on a wet night, with depth of
+// field and chromatic aberration.
+constexpr int kVisibility = 12;
+constexpr int kLensTables = 40;
+constexpr int kFastShading = 20;
+constexpr int kStandardShading = 64;
+constexpr int kHighShading = 108;
 // For each camera: its draws, and for RGB its new shadow pages.
 constexpr int64_t kDrawBytes = 1 << 20;
 constexpr int64_t kShadowBytes = 16 << 20;
 
-int64_t WorkingBytes(const v1::Camera& camera, const Outputs& outputs,
-                     bool is_pinhole, int64_t pixels) {
-  const bool rgb =
-      std::ranges::count(outputs.images, v1::OUTPUT_RGB, &ImageSpec::output);
-  const bool fast = camera.quality() == v1::QUALITY_FAST;
-  int each = kVisibility;
-  if (rgb) each += fast ? kFastShading : kShading;
-  if (!is_pinhole) each += kLensFacesPerSample * (rgb && !fast ? 5 : 2);
-  return each * pixels + kDrawBytes + (rgb ? kShadowBytes : 0);
+int64_t WorkingBytes(v1::Quality quality, const Outputs& outputs,
+                     int64_t pixels) {
+  const auto wants = [&](v1::Output output) {
+    return std::ranges::count(outputs.images, output, &ImageSpec::output) > 0;
+  };
+  if (wants(v1::OUTPUT_RGB)) {
+    const int shading = quality == v1::QUALITY_FAST   ? kFastShading
+                        : quality == v1::QUALITY_HIGH ? kHighShading
+                                                      : kStandardShading;
+    return (kVisibility + shading) * pixels + kDrawBytes + kShadowBytes;
+  }
+  // The other outputs are written tile by tile.
+  const bool keeps_planes = outputs.boxes || wants(v1::OUTPUT_NORMALS) ||
+                            wants(v1::OUTPUT_FLOW) ||
+                            wants(v1::OUTPUT_FLOW_VALID);
+  return (keeps_planes ? kVisibility * pixels : 0) + kDrawBytes;
+}
+
+// For each pixel, in the reply and on the way to it.
+int ImageBytes(const Outputs& outputs) {
+  constexpr int kConvertedCopies = 2;
+  constexpr int kCompressedCopies = 5;
+  int bytes = 0;
+  for (const ImageSpec& image : outputs.images) {
+    const int copies = image.IsAsRendered() ? 1
+                       : image.compression == v1::COMPRESSION_NONE
+                           ? kConvertedCopies
+                           : kCompressedCopies;
+    bytes += copies * Outputs{{image}}.MostPixelBytes();
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -69,9 +90,10 @@ absl::StatusOr<RigSize> MeasureRig(
     const Outputs outputs = ReadOutputs(given.outputs()).value_or(Outputs());
     pixels += area;
     image_bytes += area * outputs.MostPixelBytes();
+    size.shoot_bytes += area * ImageBytes(outputs);
     if (!is_pinhole) size.lens_bytes += area * kLensTables;
     working_bytes.push_back(
-        WorkingBytes(given.camera(), outputs, is_pinhole, area));
+        WorkingBytes(given.camera().quality(), outputs, area));
   }
   RETURN_IF_ERROR(
       CheckSize("pixels (image_size_x times image_size_y, over all cameras)",
@@ -82,10 +104,9 @@ absl::StatusOr<RigSize> MeasureRig(
   // A camera for each thread works at once; the others' planes lie in the pool.
   std::ranges::sort(working_bytes, std::greater());
   const auto rest = working_bytes.begin() + std::min(threads, cameras.size());
-  size.shoot_bytes = kImageCopies * image_bytes +
-                     std::reduce(working_bytes.begin(), rest) +
-                     std::min<int64_t>(std::reduce(rest, working_bytes.end()),
-                                       render::kMaxIdleBufferBytes);
+  size.shoot_bytes += std::reduce(working_bytes.begin(), rest) +
+                      std::min<int64_t>(std::reduce(rest, working_bytes.end()),
+                                        render::kMaxIdleBufferBytes);
   return size;
 }
 

@@ -217,12 +217,20 @@ def test_an_idle_world_expires_unless_it_has_a_stream():
         paused.close()
 
 
-def test_memory_is_refused_before_it_is_taken_and_what_passes_fits():
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"quality": "STANDARD"},
+        {"quality": "HIGH", "focal_distance": 900, "chromatic_aberration_intensity": 2},
+    ],
+    ids=["usual", "most"],
+)
+def test_memory_is_refused_before_it_is_taken_and_what_passes_fits(options):
     with Server(cap_mib=CAP_MIB) as server:
         world_id = server.world()
         rows = 2400
         while True:  # Down to the largest image that passes.
-            view = camera(2000, rows, ["RGB", "DEPTH"], quality="STANDARD")
+            view = camera(2000, rows, ["RGB", "DEPTH"], **options)
             try:
                 server.call("Capture", world_id=world_id, cameras=[view])
                 break
