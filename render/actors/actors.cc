@@ -18,6 +18,8 @@
 #include "render/actors/two_wheeler.h"
 #include "render/actors/vehicle_lights.h"
 #include "render/actors/walker.h"
+#include "render/scene/scaled.h"
+#include "render/scene/srgb.h"
 
 namespace roadlens::render {
 namespace {
@@ -28,17 +30,13 @@ constexpr std::array<uint32_t, 16> kCommonPaints = {
     0xa4a8ad, 0x6a6d72, 0x45484d, 0x1c2c58, 0x2a56a0, 0xa8161a,
     0x6a1620, 0x26453a, 0xa89878, 0x7c94ac};
 
-float DecodeSrgb(uint32_t byte) {
-  const float value = static_cast<float>(byte & 255) / 255;
-  return value <= 0.04045F ? value / 12.92F
-                           : std::pow((value + 0.055F) / 1.055F, 2.4F);
-}
-
 Vec3f PaintOf(const ActorState& actor) {
   const uint32_t srgb = actor.color_srgb.value_or(
       kCommonPaints[Mix(actor.id) % kCommonPaints.size()]);
-  const Vec3f linear(DecodeSrgb(srgb >> 16), DecodeSrgb(srgb >> 8),
-                     DecodeSrgb(srgb));
+  const auto channel = [&](int shift) {
+    return DecodeSrgb(static_cast<float>(srgb >> shift & 255) / 255);
+  };
+  const Vec3f linear(channel(16), channel(8), channel(0));
   // No pigment reflects all light, or none.
   return 0.004F + 0.85F * linear;
 }
@@ -57,9 +55,7 @@ struct Fit {
   Vec3 offset_m;
 
   Placement In(const Pose& pose) const {
-    const Mat3& axes = pose.rotation;
-    return {Mat3f(axes[0] * scale.x, axes[1] * scale.y, axes[2] * scale.z),
-            pose * offset_m};
+    return Scaled({pose.rotation, pose * offset_m}, scale);
   }
 };
 

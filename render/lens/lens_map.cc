@@ -67,10 +67,9 @@ absl::StatusOr<LensMap> LensMap::Create(const Calibration& calibration) {
       if (map.Unproject({x + 0.5, y + 0.5})) continue;
       return absl::InvalidArgumentError(absl::StrFormat(
           "the calibration cannot be inverted over the image: its distortion "
-          "stops growing %.1f degrees from the "
-          "axis, %.0f pixels from the principal point, so no one ray reaches "
-          "pixel (%d, %d); check the k and p "
-          "coefficients%s",
+          "stops growing %.1f degrees from the axis, %.0f pixels from the "
+          "principal point, so no one ray reaches pixel (%d, %d); check the k "
+          "and p coefficients%s",
           RadToDeg(map.max_angle_rad_), map.max_radius_ * frame.fx, x, y,
           pinhole ? "" : ", or set fov_mask and a fov under twice that angle"));
     }

@@ -7,16 +7,12 @@
 #include <cstring>
 
 #include "core/parallel.h"
+#include "render/scene/srgb.h"
 
 namespace roadlens::render {
 namespace {
 
 constexpr int kRowsPerRun = 32;
-
-float DecodeSrgb(float value) {
-  return value <= 0.04045F ? value / 12.92F
-                           : std::pow((value + 0.055F) / 1.055F, 2.4F);
-}
 
 const std::array<float, 256> kSrgbBytes = [] {
   std::array<float, 256> table;

@@ -124,7 +124,6 @@ std::vector<ObjectBox> MeasureBoxes(const Visibility& visibility,
                      .center_m = to_optical * (pose.position_m - eye_m),
                      .axes = to_optical * pose.rotation,
                      .extent_m = object->box_extent_m,
-
                      .fog_transmittance = FogTransmittance(
                          environment.fog, eye_m, pose.position_m)});
     SetFullBox(visibility, boxes.back());

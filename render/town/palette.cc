@@ -10,6 +10,7 @@
 
 #include "core/cancel.h"
 #include "core/parallel.h"
+#include "render/actors/materials.h"
 #include "render/assets/gltf_model.h"
 
 namespace roadlens::render {
@@ -56,10 +57,6 @@ Textures MakeTextures(int size) {
   add(t.roof_tiles, RoofTileTexture, size / 8);
   ParallelFor(static_cast<int>(jobs.size()), [&](int i) { jobs[i](); });
   return t;
-}
-
-MaterialPtr Share(Material material) {
-  return std::make_shared<const Material>(std::move(material));
 }
 
 MaterialPtr Paved(std::string name, Tag tag, float roughness, SurfaceMaps maps,

@@ -4,6 +4,7 @@
 
 #include "core/parallel.h"
 #include "render/actors/actors.h"
+#include "render/scene/scaled.h"
 
 namespace roadlens::render {
 namespace {
@@ -53,12 +54,9 @@ void Scenery::BuildModels() {
 
 Instance& Scenery::Add(const Model* model, Tag tag, const Pose& pose,
                        const Vec3& scale) {
-  const Mat3& axes = pose.rotation;
   return parts_.instances.emplace_back(
       Instance{.model = model,
-               .placement = {Mat3f(axes[0] * scale.x, axes[1] * scale.y,
-                                   axes[2] * scale.z),
-                             pose.position_m},
+               .placement = Scaled(pose, scale),
                .object_id = ++last_id_,
                .tag = tag});
 }

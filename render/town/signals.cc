@@ -11,6 +11,7 @@
 #include "core/pose.h"
 #include "map/map.h"
 #include "map/surface.h"
+#include "render/scene/scaled.h"
 #include "render/town/signals_models.h"
 
 namespace roadlens::render {
@@ -223,9 +224,7 @@ class SignalBuilder {
     const Mat3& axes = frame_.rotation;
     parts_.instances.push_back(
         {.model = &model,
-         .placement = {Mat3f(axes[0] * scale.x, axes[1] * scale.y,
-                             axes[2] * scale.z),
-                       frame_ * at_m},
+         .placement = Scaled({axes, frame_ * at_m}, scale),
          .object_id = id,
          .tag = tag,
          .signal = tag == Tag::kTrafficLight ? index_ : -1});

@@ -9,10 +9,6 @@
 
 namespace roadlens::render {
 
-MaterialPtr Share(Material material) {
-  return std::make_shared<const Material>(std::move(material));
-}
-
 MaterialPtr Matte(float reflectance, Tag tag) {
   return Share({.tag = tag, .base_color = Vec3f(reflectance), .roughness = 1});
 }

@@ -6,13 +6,13 @@
 #include <memory>
 
 #include "absl/functional/function_ref.h"
+#include "render/actors/materials.h"
 #include "render/actors/shapes.h"
 #include "render/lens/lens.h"
 #include "render/scene/scene.h"
 
 namespace roadlens::render {
 
-MaterialPtr Share(Material material);
 // A Lambertian grey.
 MaterialPtr Matte(float reflectance, Tag tag = Tag::kStatic);
 
