@@ -129,15 +129,19 @@ bool BoxTree::SearchInPlan(const Query& query, double margin_m,
       return false;
     }
     const Node& node = nodes_[id];
+    // Without branches, as no processor can foresee them.
+    unsigned hits = 0;
     for (int i = 0; i < kWidth; ++i) {
       const double reach_m = reaches_[id].children_m[i] + margin_m;
-      const auto covers = [&](int axis) {
-        return point[axis] >= node.min[axis][i] - reach_m &&
-               point[axis] <= node.max[axis][i] + reach_m;
-      };
-      if ((node.types[i] & query.types) && covers(0) && covers(1)) {
-        stack.push_back(node.children[i]);
+      unsigned hit = (node.types[i] & query.types) != 0;
+      for (int axis = 0; axis < 2; ++axis) {
+        hit &= point[axis] >= node.min[axis][i] - reach_m;
+        hit &= point[axis] <= node.max[axis][i] + reach_m;
       }
+      hits |= hit << i;
+    }
+    for (; hits != 0; hits &= hits - 1) {
+      stack.push_back(node.children[std::countr_zero(hits)]);
     }
   }
   return true;

@@ -102,6 +102,11 @@ std::optional<Ground> FindGround(const Network& network, const LaneIndex& index,
 }
 
 Transform StandOn(const Transform& transform, double z_m, const Vec3& normal) {
+  if (normal ==
+      Vec3(0, 0, 1)) {  // Most roads are level, and trigonometry is slow.
+    return {.location_m = {Vec2(transform.location_m), z_m},
+            .yaw_deg = transform.yaw_deg};
+  }
   const double yaw_rad = DegToRad(transform.yaw_deg);
   const Vec3 ahead(std::cos(yaw_rad), std::sin(yaw_rad), 0);
   const Vec3 right(-ahead.y, ahead.x, 0);
