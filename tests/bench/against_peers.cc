@@ -149,7 +149,7 @@ void RunRgb(const Course& course) {
 
 void RunFullHd(const Course& course) {
   JudgeVisibility(course, 1920, 1080);
-  CompareRgb(course, 1920, 1080, /*has_goals=*/false);
+  CompareRgb(Thinned(course, 4), 1920, 1080, /*has_goals=*/false);
 }
 
 void RunPackage(const Course& course) {

@@ -16,6 +16,14 @@ void Build(Course& course) {
   });
 }
 
+Course Thinned(Course course, size_t step) {
+  std::vector<Snapshot> ticks = {course.ticks[0]};
+  for (size_t i = 1; i < course.ticks.size(); i += step)
+    ticks.push_back(course.ticks[i]);
+  course.ticks = std::move(ticks);
+  return course;
+}
+
 Course MakeCourse(std::string name, std::string xodr, const DriveOptions& drive,
                   int threads) {
   Course course{.name = std::move(name),

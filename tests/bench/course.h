@@ -32,6 +32,9 @@ struct Course {
 // Makes the map and the town from `xodr` and `seed`, and times that.
 void Build(Course& course);
 
+// For slow rows that have no goal: the first tick and every `step`th after it.
+Course Thinned(Course course, size_t step);
+
 Course MakeCourse(std::string name, std::string xodr, const DriveOptions& drive,
                   int threads);
 

@@ -125,7 +125,8 @@ void RunLenses(const Course& course) {
               {.camera = MakeCamera({{"equirectangular", "true"}})}, 0);
 }
 
-void RunSizes(const Course& course) {
+void RunSizes(const Course& whole) {
+  const Course course = Thinned(whole, 10);
   PrintHeading("Image sizes");
   for (const auto& [width, height] : {std::pair{512, 256}, {3840, 2160}}) {
     const std::vector<Times> times = TimeInTurns(
@@ -209,7 +210,8 @@ void RunThreads(const Course& course) {
   }
 }
 
-void RunSteadyState(const Course& course) {
+void RunSteadyState(const Course& whole) {
+  const Course course = Thinned(whole, 4);
   // At 1080p, no list of draws is as large as an image.
   const Job job{kRgb | kVisibility | kBoxes, CameraOfSize(1920, 1080), 1,
                 MakeWeather("HardRainSunset").value()};
