@@ -1,18 +1,20 @@
 """A few shots like a plan's, which find its faults and its size before anything is written."""
 
 import dataclasses
+import math
 from collections.abc import Generator, Sequence
 from typing import TypeVar
 
 from roadlens import errors
 from roadlens.client import Client
 from roadlens.dataset import records, traffic
-from roadlens.dataset.plan import Episode, Plan
+from roadlens.dataset.plan import Drive, Episode, Plan
 from roadlens.v1 import world_pb2
 
 _VIEWS = 6  # In each town.
 _SAMPLES_PER_TOWN = 2000  # Building a town costs about as much as twenty samples.
 _MOST_TOWNS = 8
+_REACH_MPS = 5  # In a straight line, with its turns and stops.
 
 _Item = TypeVar("_Item")
 
@@ -20,6 +22,17 @@ _Item = TypeVar("_Item")
 def _spread(items: Sequence[_Item], count: int) -> list[_Item]:
     """From the middles of `count` equal parts."""
     return [items[(2 * part + 1) * len(items) // (2 * count)] for part in range(count)]
+
+
+def _within_reach(tick: world_pb2.Tick, drive: Drive) -> list[int]:
+    """The vehicles that stand where the rig's car may come in an episode, and that car."""
+    places = {
+        actor.id: (actor.transform.x, actor.transform.y)
+        for actor in tick.actors
+        if actor.blueprint.startswith("vehicle.")
+    }
+    start, reach_m = places[traffic.VEHICLE_ID], _REACH_MPS * drive.samples * drive.interval_s
+    return [id_ for id_, place in places.items() if math.dist(place, start) <= reach_m]
 
 
 def _riding(tick: world_pb2.Tick, vehicle_id: int, weather: str) -> world_pb2.Tick:
@@ -59,7 +72,7 @@ def shots(
                     world.update(0, 0, weather=weather, reset=True)
                 *_, before, now = ticks
                 before.reset = True
-                vehicles = [each.id for each in now.actors if each.blueprint.startswith("vehicle")]
+                vehicles = _within_reach(now, plan.drive)
                 for choice in zip(_spread(vehicles, views), weathers[number::towns], strict=True):
                     stream.step(_riding(before, *choice))
                     stream.step(_riding(now, *choice))
