@@ -223,3 +223,8 @@ def test_a_package_that_is_not_bound_does_not_become_a_procedural_town(command, 
     done = command(name, "demo", "--out=out", "--package=B", *assets, server=())
     done.assert_fails("town.B")
     assert not Path("out").exists()
+
+
+def test_negative_coordinates_are_read_as_programs_print_them():
+    given = cli.parse(["waypoint", "demo", "--point", "-1e-05", "-3.", "-.5"])
+    assert given.point == [[-0.00001, -3, -0.5]]

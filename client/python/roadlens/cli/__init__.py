@@ -8,10 +8,11 @@ A command fails by raising `roadlens.Error` or `OSError`.
 import argparse
 import importlib
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from roadlens.errors import Error
 from roadlens.version import VERSION
@@ -34,6 +35,11 @@ _EXAMPLES = """examples:
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **keywords: Any) -> None:
+        super().__init__(**keywords)
+        # Otherwise a coordinate such as -1e-05 is taken for an option.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
     def error(self, message: str) -> NoReturn:
         complain(f"{message}; see {self.prog} --help")
         self.exit(2)
