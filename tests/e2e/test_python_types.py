@@ -173,3 +173,9 @@ def test_points_say_which_output_they_lack(world):
     with refused("INVALID_ARGUMENT", '"rays"'):
         shot.points()
     assert np.isfinite(shot.points(rays=world.render(bent, "rays").rays)[-1]).all()
+
+
+def test_carlas_points_are_mirrored_as_they_are():
+    carla = pytest.importorskip("carla")
+    assert rl.mirror(carla.Location(1, 2, 3)).tolist() == [1, -2, 3]
+    assert rl.mirror([carla.Vector3D(1, 2, 3)] * 2).tolist() == [[1, -2, 3]] * 2

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from roadlens import errors, packed, transform, waypoints, wire
 from roadlens.connection import Connection
-from roadlens.transform import Transform, Vector
+from roadlens.transform import Points, Transform, Vector
 from roadlens.v1 import common_pb2, lanes_pb2, map_pb2
-from roadlens.waypoints import LaneTypes, Points, Waypoints
+from roadlens.waypoints import LaneTypes, Waypoints
 
 _MODES = wire.short_names(lanes_pb2.CertifiedWaypointRequest.Mode, "MODE_")
 _STEPS = wire.short_names(lanes_pb2.StepWaypointsRequest.Step, "STEP_")

@@ -1,6 +1,7 @@
 """Poses in CARLA's frame."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self, runtime_checkable
 
@@ -30,6 +31,8 @@ class CarlaTransform(Protocol):
 
 
 VectorLike = Vector | Xyz
+# An (N, 3) array, or one or several points, which may be CARLA's `Location`s.
+Points = ArrayLike | VectorLike | Sequence[VectorLike]
 
 
 def as_vector(given: VectorLike) -> Vector:
@@ -38,10 +41,19 @@ def as_vector(given: VectorLike) -> Vector:
     return x, y, z
 
 
-def mirror(points: ArrayLike) -> NDArray[np.float64]:
-    """Takes (..., 3) points or directions to OpenDRIVE's right-handed frame, or back from it."""
+def as_array(points: Points) -> NDArray[np.float64]:
     with errors.checking("points"):
-        array = np.asarray(points, np.float64)
+        given: Any = points
+        if isinstance(given, list | tuple) and given and isinstance(given[0], Xyz):
+            given = [as_vector(point) for point in given]
+        elif not hasattr(given, "__len__") and isinstance(given, Xyz):
+            given = as_vector(given)
+        return np.asarray(given, np.float64)
+
+
+def mirror(points: Points) -> NDArray[np.float64]:
+    """Takes (..., 3) points or directions to OpenDRIVE's right-handed frame, or back from it."""
+    array = as_array(points)
     if array.shape[-1:] != (3,):
         raise errors.invalid(f"points has the shape {array.shape}; expected (..., 3)")
     return array * [1.0, -1.0, 1.0]

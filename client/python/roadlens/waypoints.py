@@ -1,6 +1,6 @@
 """Batches of points and waypoints, as NumPy columns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from roadlens import errors, wire
 from roadlens.errors import Error
 from roadlens.packed import write_column
-from roadlens.transform import Transform, VectorLike, Xyz, as_vector
+from roadlens.transform import Points, Transform, as_array
 from roadlens.v1 import lanes_pb2
 
 # CARLA's LaneType bits, in order.
@@ -24,8 +24,6 @@ _LANE_TYPES["any"] = _EVERY_LANE & ~_LANE_TYPES["none"]
 
 # A name such as "driving", CARLA's bit mask, or several of either.
 LaneTypes = str | int | Iterable[str | int]
-# An (N, 3) array, or one or several points, which may be CARLA's `Location`s.
-Points = ArrayLike | VectorLike | Sequence[VectorLike]
 
 _COLUMNS = ("source", "found", "x", "y", "z", "yaw", "pitch", "roll", "lane_width", "lane_type")
 
@@ -70,13 +68,7 @@ def lane_mask(lane_types: LaneTypes) -> int:
 
 
 def as_points(points: Points) -> NDArray[np.float64]:
-    with errors.checking("points"):
-        given: Any = points
-        if isinstance(given, list | tuple) and given and isinstance(given[0], Xyz):
-            given = [as_vector(point) for point in given]
-        elif not hasattr(given, "__len__") and isinstance(given, Xyz):
-            given = as_vector(given)
-        array = np.asarray(given, np.float64)
+    array = as_array(points)
     if array.shape not in ((0,), (3,)) and array.shape[1:] != (3,):
         raise errors.invalid(f"points has the shape {array.shape}; expected (N, 3)")
     return array.reshape(-1, 3)
