@@ -159,10 +159,17 @@ void WriteGrounded(const Tick& tick, const Snapshot& after,
 }
 
 // A small tick is done before a helper wakes, and no tick waits for a render.
-bool IsWorthThePool(const Workers& workers, const Tick& tick) {
+absl::Status OnPoolIfWorthIt(Workers& workers, const Tick& tick,
+                             absl::FunctionRef<absl::Status()> apply) {
   constexpr int kCrowd = 500;
-  return workers.threads() > std::max(workers.admitted(), 1) &&
-         std::ranges::count(tick.actors, true, &Actor::on_ground) >= kCrowd;
+  if (std::ranges::count(tick.actors, true, &Actor::on_ground) < kCrowd) {
+    return apply();
+  }
+  if (const auto place = workers.Admit();
+      place.ok() && workers.admitted() == 1) {
+    return workers.Run(apply);
+  }
+  return apply();
 }
 
 }  // namespace
@@ -204,7 +211,7 @@ absl::StatusOr<std::shared_ptr<const Snapshot>> ApplyTick(
     WriteGrounded(read, *next.state.snapshot, acknowledgement);
     return absl::OkStatus();
   };
-  RETURN_IF_ERROR(IsWorthThePool(workers, read) ? workers.Run(apply) : apply());
+  RETURN_IF_ERROR(OnPoolIfWorthIt(workers, read, apply));
   acknowledgement.set_frame(tick.frame());
   acknowledgement.set_time_s(tick.time_s());
   for (const std::string& note : next.notes) {

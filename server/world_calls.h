@@ -16,7 +16,7 @@ absl::StatusOr<std::shared_ptr<World>> MakeWorld(
     const v1::Checkpoint* checkpoint, const v1::AssetEdits& edits);
 
 // Applies `tick`, and returns the snapshot that it made. On an error the world
-// is unchanged. A crowd is stood on the ground by `workers`, if some are idle.
+// is unchanged. A crowd is stood on the ground by `workers`, if they are idle.
 absl::StatusOr<std::shared_ptr<const Snapshot>> ApplyTick(
     Workers& workers, World& world, const v1::Tick& tick,
     v1::Acknowledgement& acknowledgement);
