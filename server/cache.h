@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <new>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,7 @@
 #include "absl/status/statusor.h"
 #include "core/turns.h"
 #include "server/call.h"
+#include "server/errors.h"
 #include "server/stats.h"
 
 namespace roadlens::server {
@@ -63,7 +65,7 @@ class Cache {
       {
         const CallScope all(
             [&] { return entry.callers == 1 && !call.Check().ok(); });
-        result = build();
+        result = OrOutOfMemory(build);
       }
       lock.lock();
       entry.building = false;
@@ -119,6 +121,16 @@ class Cache {
     bool idle() const { return callers == 0 && value.use_count() == 1; }
   };
   using Entries = std::map<Key, Entry>;
+
+  // An exception would leave the entry's callers waiting for ever.
+  static absl::StatusOr<Pointer> OrOutOfMemory(
+      absl::FunctionRef<absl::StatusOr<Pointer>()> build) {
+    try {
+      return build();
+    } catch (const std::bad_alloc&) {
+      return OutOfMemory();
+    }
+  }
 
   Pointer Use(Entry& entry) {
     entry.last_use = Clock::now();

@@ -80,4 +80,11 @@ absl::Status Full(absl::string_view what, const Limit& limit) {
                     "OVERLOADED");
 }
 
+absl::Status OutOfMemory() {
+  return WithReason(absl::ResourceExhaustedError(
+                        "the system gave the server no more memory; set "
+                        "--max_memory_mib to what it may have"),
+                    "OVERLOADED");
+}
+
 }  // namespace roadlens::server

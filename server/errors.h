@@ -33,6 +33,8 @@ absl::Status CheckSize(absl::string_view what, uint64_t count,
 
 // ResourceExhausted with the reason OVERLOADED: no more of `what` fit for now.
 absl::Status Full(absl::string_view what, const Limit& limit);
+// The same, for an allocation that failed.
+absl::Status OutOfMemory();
 
 }  // namespace roadlens::server
 

@@ -88,10 +88,7 @@ absl::Status Workers::Run(absl::FunctionRef<absl::Status()> work,
     return Task::Run(pool_->turns, check_both,
                      [&] { return pool_->InArena(threads_, work); });
   } catch (const std::bad_alloc&) {
-    return WithReason(absl::ResourceExhaustedError(
-                          "the system gave the server no more memory; set "
-                          "--max_memory_mib to what it may have"),
-                      "OVERLOADED");
+    return OutOfMemory();
   }
 }
 

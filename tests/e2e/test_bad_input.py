@@ -191,7 +191,9 @@ def test_a_request_over_a_limit_is_refused(world, flat):
     with over("pixels", "image_size_x"):
         world.capture({str(i): rl.Camera(image_size_x=3840, image_size_y=2160) for i in range(9)})
     with over("bytes of images"):
-        world.render(rl.Camera(image_size_x=8000, image_size_y=4000), ["normals", "flow", "rays", "depth"])
+        world.render(
+            rl.Camera(image_size_x=8000, image_size_y=4000), ["normals", "flow", "rays", "depth"]
+        )
     with over("10001 actors"):
         world.update(1, 0, [car(i + 1) for i in range(10_001)])
     with over("points"):

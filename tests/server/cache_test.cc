@@ -46,6 +46,14 @@ TEST(CacheTest, ForgetsAFailure) {
   EXPECT_EQ(*Put(cache, 1), 1);
 }
 
+TEST(CacheTest, ABuildThatRunsOutOfMemoryLeavesItsKeyUsable) {
+  IntCache cache(1);
+  const Built built =
+      cache.FindOrBuild(1, []() -> Built { throw std::bad_alloc(); });
+  EXPECT_TRUE(absl::IsResourceExhausted(built.status()));
+  EXPECT_EQ(*Put(cache, 1), 1);
+}
+
 TEST(CacheTest, BuildsOnceAndHoldsUpNoOtherKey) {
   IntCache cache(1);
   std::atomic<int> builds = 0;
