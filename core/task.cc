@@ -87,7 +87,9 @@ bool Task::ShouldStop(Time now) {
 void Task::Interrupt() {
   const Time now = Now();
   if (ShouldStop(now)) throw Stop();
-  if (turns_.waiting() == 0 || now < young_until_ ||
+  // Giving way to a long line would only start them all, and finish none.
+  const int waiting = turns_.waiting();
+  if (waiting == 0 || now < young_until_ + (waiting - 1) * kShortestTurn ||
       now < turn_began + kShortestTurn) {
     return;
   }

@@ -1,5 +1,7 @@
 #include "core/turns.h"
 
+#include <algorithm>
+
 namespace roadlens {
 
 void Turns::Take(absl::FunctionRef<bool()> hurry) {
@@ -10,7 +12,9 @@ void Turns::Take(absl::FunctionRef<bool()> hurry) {
   line_.push_back(&self);
   ++waiting_;
   if (spare_ > 0) Serve(self);
-  while (!self.wake.wait_for(lock, kPollPeriod, [&] { return self.served; })) {
+  // In a long line each asks seldom, or asking would take the processors.
+  while (!self.wake.wait_for(lock, kPollPeriod * std::min<int>(waiting_, 100),
+                             [&] { return self.served; })) {
     lock.unlock();
     const bool hurried = hurry();
     lock.lock();

@@ -13,7 +13,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/status.h"
-#include "core/turns.h"
 #include "render/image/pool.h"
 #include "render/lens/make_lens.h"
 #include "server/call.h"
@@ -28,6 +27,8 @@ namespace {
 
 // How long to wait for other work before giving up warm caches.
 constexpr std::chrono::seconds kPatience{2};
+
+constexpr std::chrono::milliseconds kRecheckPeriod{50};
 
 int64_t Mib(int64_t bytes) { return (bytes + (1 << 20) - 1) >> 20; }
 
@@ -107,7 +108,7 @@ absl::StatusOr<Lease> Memory::Reserve(Claim& claim, absl::string_view what) {
     lease.emplace([this, held = claims_.insert(claims_.end(), claim)] {
       const std::lock_guard lock(mutex_);
       claims_.erase(held);
-      released_.notify_all();
+      released_.notify_one();
     });
     return true;
   };
@@ -123,7 +124,7 @@ absl::StatusOr<Lease> Memory::Reserve(Claim& claim, absl::string_view what) {
     }
     RETURN_IF_ERROR(CallScope::Current().Check());
     std::unique_lock lock(mutex_);
-    released_.wait_for(lock, kPollPeriod);
+    released_.wait_for(lock, kRecheckPeriod);
   }
   if (lease) return *std::move(lease);
   return NoRoom(absl::StrCat(what, " needs about ", Mib(claim.bytes), " MiB"),

@@ -75,8 +75,13 @@ def test_others_are_answered_during_a_long_job_which_stops_when_cancelled(one_th
         assert stream.tick(frame=frame, actors=cars(2)).shots
     stream.close()
     worlds = server.metric("worlds")
+    maps = server.metric('cache_entries{cache="maps"}')
     assert long_call.cancel()
+    before_s = server.cpu_s()
     wait_for(lambda: server.busy() == 0)
+    # Each job has seconds of work left.
+    assert server.cpu_s() - before_s < 0.5
+    assert server.metric('cache_entries{cache="maps"}') == maps
     assert server.metric("worlds") == worlds
 
 
