@@ -11,9 +11,14 @@
 
 #include "core/parallel.h"
 #include "render/image/rect.h"
+#include "render/raster/slot_table.h"
 
 namespace roadlens::render {
 namespace {
+
+// So that the ids of all of a lens's faces fit 31 bits. That is room for 268
+// million triangles in view; past it, the farthest draws are left out.
+constexpr size_t kMaxSlots = (size_t{1} << (31 - kTriangleBits)) / 8 - 1;
 
 // Where a box may appear.
 struct Footprint {
@@ -188,10 +193,14 @@ DrawList CollectDraws(std::span<const Scene* const> scenes, const View& view) {
   }
   std::erase_if(draws, [](const Draw& draw) { return draw.mesh == nullptr; });
   DrawList list{projection.anchor_m, FrontToBack(draws)};
+  size_t kept = 0;
   for (Draw& draw : list.draws) {
-    draw.first_slot = list.slot_count;
-    list.slot_count += static_cast<int32_t>(draw.mesh->meshlets.size());
+    const size_t end = list.slot_count + draw.mesh->meshlets.size();
+    if (end > kMaxSlots) break;
+    draw.first_slot = std::exchange(list.slot_count, static_cast<int32_t>(end));
+    ++kept;
   }
+  list.draws.resize(kept);
   return list;
 }
 

@@ -107,5 +107,27 @@ TEST(ExtremesTest, AFarWallKeepsItsDepthThroughADistortedLens) {
     ASSERT_NEAR(depth_m, 900, 0.01);
 }
 
+TEST(ExtremesTest, PastTheMostIdsTheFarthestDrawsAreLeftOut) {
+  SceneParts parts;
+  AddBox(parts, Matte(1), {}, Vec3(1));
+  // Only their number is read. A thousand of these would overflow an id.
+  Model heavy = *parts.models[0];
+  std::vector<Meshlet>& meshlets = heavy.levels[0].mesh.meshlets;
+  meshlets.resize(40'000, meshlets[0]);
+  parts.instances.clear();
+  for (int i = 0; i < 1000; ++i) {
+    parts.instances.push_back(
+        {.model = &heavy, .placement = {.position_m = {900 - 0.8 * i, 0, 0}}});
+  }
+  const Scene scene(parts);
+  const Scene* const scenes[] = {&scene};
+  const auto lens = CenteredLens(64, 64, 90);
+  const DrawList list =
+      CollectDraws(scenes, FaceView(*lens, lens->faces()[0], {}));
+  EXPECT_EQ(list.draws.size(), (1U << 22) / 40'000);
+  EXPECT_EQ(list.slot_count, 40'000 * std::ssize(list.draws));
+  for (const Draw& draw : list.draws) ASSERT_LT(draw.nearest_m, 200);
+}
+
 }  // namespace
 }  // namespace roadlens::render
