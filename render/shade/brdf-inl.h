@@ -54,7 +54,6 @@ class Brdf {
   F3 sheen() const { return sheen_; }
   F coat() const { return coat_; }
   bool has_coat() const { return has_coat_; }
-  bool has_gloss() const { return has_gloss_; }
 
   // Nits per lux from a small source toward `light`.
   HWY_INLINE F3 Reflect(F3 light) const {
