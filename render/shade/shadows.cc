@@ -58,26 +58,27 @@ namespace {
 
 HWY_EXPORT(FindRanges);
 
-// Twice this many pages of 64 KiB are kept at most; a camera reads about 150.
-constexpr size_t kPagesPerGeneration = 768;
+// Of 64 KiB each; a camera reads about 150.
+constexpr size_t kMaxPages = 1536;
 
 }  // namespace
 
 std::shared_ptr<ShadowPage> ShadowCache::Find(const Vec3& toward_sun,
                                               uint64_t stamp,
                                               const ShadowPageKey& key) {
-  const Pages::key_type full_key(key, toward_sun.x, toward_sun.y, toward_sun.z,
-                                 stamp);
+  const Key full_key(key, toward_sun.x, toward_sun.y, toward_sun.z, stamp);
   const std::lock_guard lock(mutex_);
-  if (recent_.size() >= kPagesPerGeneration)
-    older_ = std::exchange(recent_, {});
-  std::shared_ptr<ShadowPage>& page = recent_[full_key];
-  if (page == nullptr) {
-    auto old = older_.extract(full_key);
-    page =
-        old.empty() ? std::make_shared<ShadowPage>() : std::move(old.mapped());
+  if (const auto found = places_.find(full_key); found != places_.end()) {
+    pages_.splice(pages_.begin(), pages_, found->second);
+    return pages_.front().second;
   }
-  return page;
+  if (pages_.size() == kMaxPages) {
+    places_.erase(pages_.back().first);
+    pages_.pop_back();
+  }
+  pages_.emplace_front(full_key, std::make_shared<ShadowPage>());
+  places_.emplace(full_key, pages_.begin());
+  return pages_.front().second;
 }
 
 Shadows::Shadows(const Scene& town, ShadowCache& cache, const Scene& actors,

@@ -7,9 +7,12 @@
 // kept, and shadows never swim.
 
 #include <compare>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <tuple>
+#include <utility>
 
 #include "core/vector.h"
 #include "render/image/plane.h"
@@ -55,14 +58,12 @@ class ShadowCache {
                                    const ShadowPageKey& key);
 
  private:
-  using Pages =
-      std::map<std::tuple<ShadowPageKey, double, double, double, uint64_t>,
-               std::shared_ptr<ShadowPage>>;
+  using Key = std::tuple<ShadowPageKey, double, double, double, uint64_t>;
+  using Pages = std::list<std::pair<Key, std::shared_ptr<ShadowPage>>>;
 
   std::mutex mutex_;
-  // When `recent_` fills it becomes `older_`, and what was not used since the
-  // time before is dropped.
-  Pages recent_, older_;
+  Pages pages_;  // The most recently used first.
+  std::map<Key, Pages::iterator> places_;
 };
 
 // The shadows of one tick: the town's pages with the actors drawn over them.
