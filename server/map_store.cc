@@ -167,7 +167,7 @@ absl::StatusOr<StagePointer> MapStore::BuildTown(
   RETURN_IF_ERROR(memory_.Build(bytes, "the town", workers_, [&] {
     auto town = render::BuildTown(map, settings, assets_.get(), limits);
     if (town.ok()) {
-      stage = std::make_shared<render::Stage>(*std::move(town), assets_.get(),
+      stage = std::make_shared<render::Stage>(*town, assets_.get(),
                                               settings.package);
     }
     return explain(town.status());
