@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -41,6 +41,13 @@ class _Lists:
         fields = (b"," * (self.annotations > 1), self.annotations, image_id, rest)
         self._annotations.write(b'%s\n{"id":%d,"image_id":%d,%s' % fields)
 
+    def copy(self, other: "_Lists") -> None:
+        """Takes the other's elements as its only ones."""
+        self.annotations, self.images, self.tags = other.annotations, other.images, other.tags
+        for source, to in ((other._annotations, self._annotations), (other._images, self._images)):
+            source.seek(0)
+            shutil.copyfileobj(source, to)
+
 
 @contextmanager
 def _writing(folder: Path) -> Iterator[_Lists]:
@@ -67,29 +74,47 @@ def _annotation(lens: Json, box: Json) -> Json:
     } | {key: box[key] for key in _EXTRAS if key in box}
 
 
-def write(root: Path, episode: Path, calibration: Json) -> None:
-    """Writes an episode's annotations. File names in them start from `root`."""
-    folder = episode.relative_to(root).as_posix()
-    with _writing(episode) as lists:
-        for record in journal.records(episode):
-            for name, view in record["cameras"].items():
-                if "boxes" not in view:
-                    continue
-                lens = calibration["cameras"][name]
-                paths = {output: f"{folder}/{path}" for output, path in view["files"].items()}
-                image = {
-                    "file_name": next(iter(paths.values())),
-                    "width": lens["width"],
-                    "height": lens["height"],
-                    "episode": episode.name,
-                    "sample": record["index"],
-                    "camera": name,
-                    "files": paths,
-                }
-                lists.add_image(files.one_line(image)[1:])
-                for box in view["boxes"]:
-                    lists.tags.add(box["tag"])
-                    lists.add_annotation(lists.images, files.one_line(_annotation(lens, box))[1:])
+class Annotations:
+    """An episode's, gathered as its samples are saved, which leaves its end little to do.
+
+    It starts with the samples that the episode has. File names in it start from `root`.
+    """
+
+    def __init__(self, root: Path, episode: Path, calibration: Json) -> None:
+        self._episode = episode
+        self._folder = episode.relative_to(root).as_posix()
+        self._lenses = calibration["cameras"]
+        with files.blaming("write to", episode), ExitStack() as stack:
+            spools = (stack.enter_context(tempfile.TemporaryFile(dir=episode)) for _ in range(2))
+            self._lists = _Lists(*spools)
+            for record in journal.records(episode):
+                self.add(record)
+            self.close = stack.pop_all().close
+
+    def add(self, record: Json) -> None:
+        lists = self._lists
+        for name, view in record["cameras"].items():
+            if "boxes" not in view:
+                continue
+            lens = self._lenses[name]
+            paths = {output: f"{self._folder}/{path}" for output, path in view["files"].items()}
+            image = {
+                "file_name": next(iter(paths.values())),
+                "width": lens["width"],
+                "height": lens["height"],
+                "episode": self._episode.name,
+                "sample": record["index"],
+                "camera": name,
+                "files": paths,
+            }
+            lists.add_image(files.one_line(image)[1:])
+            for box in view["boxes"]:
+                lists.tags.add(box["tag"])
+                lists.add_annotation(lists.images, files.one_line(_annotation(lens, box))[1:])
+
+    def write(self) -> None:
+        with _writing(self._episode) as lists:
+            lists.copy(self._lists)
 
 
 def _append(lists: _Lists, lines: Iterable[bytes]) -> bool:

@@ -33,6 +33,7 @@ class EpisodeWriter:
                 raise Busy from None
         self._pool = ThreadPoolExecutor(_IN_FLIGHT)
         self._pending: deque[Future[None]] = deque()
+        self._annotations: coco.Annotations | None = None
         try:
             self.found = journal.progress(self.folder)
             self._credits = folder.read_credits(self.folder)
@@ -77,10 +78,19 @@ class EpisodeWriter:
         if not owed <= self._credits:
             self._credits |= owed
             folder.write_credits(self.folder, self._credits)
+        with files.blaming("write", self.folder / journal.ANNOTATIONS):
+            self._coco().add(record)
         with files.blaming("write", self.folder / journal.SAMPLES):
             self._journal.write(line)
             self._journal.flush()
         self.samples += 1
+
+    def _coco(self) -> coco.Annotations:
+        """Begun at need, since an episode that another process has finished is only looked at."""
+        if self._annotations is None:
+            calibration = files.read_json(self._root / folder.CALIBRATION)
+            self._annotations = coco.Annotations(self._root, self.folder, calibration)
+        return self._annotations
 
     def finish(self) -> None:
         """Waits for the samples, and marks the episode as finished."""
@@ -91,8 +101,7 @@ class EpisodeWriter:
             return
         with files.blaming("write", self.folder / journal.SAMPLES):
             os.fsync(self._journal.fileno())
-        calibration = files.read_json(self._root / folder.CALIBRATION)
-        coco.write(self._root, self.folder, calibration)
+        self._coco().write()
         with files.blaming("check", self.folder):
             summary = self._episode | journal.summary(self.folder, self.samples)
         files.write_json(self.folder / journal.SUMMARY, summary)
@@ -101,6 +110,9 @@ class EpisodeWriter:
         self._pool.shutdown()
         with suppress(OSError):  # A line that could not be written has already raised.
             self._journal.close()
+        if self._annotations is not None:
+            with suppress(OSError):
+                self._annotations.close()
 
     def __enter__(self) -> Self:
         return self
