@@ -1,7 +1,5 @@
 #include "map/lane_type.h"
 
-#include <bit>
-
 #include "absl/strings/match.h"
 
 namespace roadlens::map {
@@ -24,10 +22,6 @@ std::optional<LaneType> LaneTypeFromName(absl::string_view name) {
     }
   }
   return std::nullopt;
-}
-
-absl::string_view LaneTypeName(LaneType type) {
-  return kNames[std::countr_zero(LaneMask{type})];
 }
 
 }  // namespace roadlens::map

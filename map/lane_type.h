@@ -46,8 +46,6 @@ inline constexpr LaneMask kTrafficLanes = kLaneDriving | kLaneBidirectional |
 
 // By OpenDRIVE name, in any case; nullopt if CARLA has no such type.
 std::optional<LaneType> LaneTypeFromName(absl::string_view name);
-// In lower case, such as "offramp".
-absl::string_view LaneTypeName(LaneType type);
 
 }  // namespace roadlens::map
 

@@ -68,7 +68,7 @@ class PlanGrid {
       found = std::ranges::any_of(things->second, [&](int thing) {
         const PlanBounds& other_m = bounds_m_[thing];
         // Only the first cell that the two share reports it.
-        return Overlap(bounds_m, other_m) &&
+        return bounds_m.Overlaps(other_m) &&
                CellAt(glm::max(bounds_m.min, other_m.min), kCellM) == cell &&
                test(thing);
       });

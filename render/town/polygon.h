@@ -33,10 +33,6 @@ inline Polygon Square(Vec2 center_m, double extent_m) {
 }
 
 PlanBounds BoundsInPlan(const Polygon& polygon);
-inline bool Overlap(const PlanBounds& a, const PlanBounds& b) {
-  return a.min.x <= b.max.x && b.min.x <= a.max.x && a.min.y <= b.max.y &&
-         b.min.y <= a.max.y;
-}
 // Positive if the corners turn from +x toward +y.
 double SignedArea(const Polygon& polygon);
 
