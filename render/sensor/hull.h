@@ -9,8 +9,8 @@
 namespace roadlens::render {
 
 // A box around an object, as a view sees it. Each plane gives, for a pixel
-// (x, y, 1) from the view's middle, one over the depth at which that pixel's ray
-// crosses a side.
+// (x, y, 1) from the view's middle, one over the depth at which that pixel's
+// ray crosses a side.
 struct Hull {
   // The ray enters at the least of `entries` and leaves at the greatest of
   // `exits`; it misses if that is the wrong way round.

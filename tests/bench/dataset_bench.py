@@ -9,6 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from goal_table import record_goal
+
 SHARED_MAPS = Path(__file__).parents[3] / "shared/data/maps/carla"
 CORES = 2
 SURROUND = 'version = 1\n[defaults]\nz = 2.2\nrgb_format = "jpeg"\n' + "".join(
@@ -53,12 +55,7 @@ def measure(case: str, seed: int, scratch: Path) -> None:
         f"  {'':12} {size / 1e6:.1f} MB written; estimated: {done.stdout.split(', and')[0]}",
         flush=True,
     )
-    if goals := os.environ.get("ROADLENS_GOALS"):
-        with open(goals, "a") as file:
-            print(
-                f"goal\tdataset: share of two cores busy\t{case}\t{busy:.3f}\tat least\t0.85",
-                file=file,
-            )
+    record_goal("dataset: share of two cores busy", case, busy, "at least", 0.85)
 
 
 def main() -> None:

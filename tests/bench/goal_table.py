@@ -1,8 +1,15 @@
-"""Prints the goals that the benchmarks recorded in a file, as one table."""
+"""Records the benchmarks' goals in a file, and prints that file as one table."""
 
+import os
 import sys
 from collections import defaultdict
 from pathlib import Path
+
+
+def record_goal(name, case, measured, relation, bound):
+    if path := os.environ.get("ROADLENS_GOALS"):
+        with open(path, "a") as goals:
+            print("goal", name, case, f"{measured:.3f}", relation, bound, sep="\t", file=goals)
 
 
 def table(text):

@@ -5,7 +5,6 @@ import functools
 import importlib.util
 import itertools
 import multiprocessing
-import os
 import subprocess
 import time
 from collections.abc import Callable, Iterable
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import grpc
 import numpy as np
+from goal_table import record_goal
 
 import roadlens as rl
 from roadlens.v1 import sensor_service_pb2 as service_pb2
@@ -41,9 +41,7 @@ def report(name: str, times_ms: Iterable[float]) -> float:
 
 def goal(name: str, case: str, ratio: float, relation: str, bound: float) -> None:
     print(f"  {name}, {case}: {ratio:.2f}x; the goal is {relation} {bound:g}", flush=True)
-    if path := os.environ.get("ROADLENS_GOALS"):
-        with open(path, "a") as goals:
-            print("goal", name, case, f"{ratio:.3f}", relation, bound, sep="\t", file=goals)
+    record_goal(name, case, ratio, relation, bound)
 
 
 def server_memory_mb(client: rl.Client) -> str:
