@@ -34,8 +34,8 @@ ABSL_FLAG(std::vector<std::string>, maps, {},
           "Town10HD and Town04, "
           "or the demo town if they are absent.");
 ABSL_FLAG(std::string, root, ".", "The project's folder.");
-ABSL_FLAG(int, route, 0, "The spawn point of the camera's car.");
-ABSL_FLAG(uint64_t, seed, 1, "Decides the town and the traffic.");
+ABSL_FLAG(int, route, 23, "The spawn point of the camera's car.");
+ABSL_FLAG(uint64_t, seed, 9, "Decides the town and the traffic.");
 ABSL_FLAG(int, ticks, 200, "How many different ticks each row is timed on.");
 ABSL_FLAG(double, step_s, 0.1, "Simulation seconds between ticks, at most 1.");
 ABSL_FLAG(int, threads, tbb::info::default_concurrency(),
