@@ -7,6 +7,7 @@
 #include "absl/flags/flag.h"
 #include "absl/flags/parse.h"
 #include "absl/flags/usage.h"
+#include "server/log.h"
 #include "server/malloc_conf.h"
 #include "server/server.h"
 #include "tests/bench/scene/drive.h"
@@ -32,6 +33,7 @@ bool Wanted(const std::string& section) {
 void Run() {
   const int threads = absl::GetFlag(FLAGS_threads);
   if (absl::GetFlag(FLAGS_peer)) return ServePeer(threads);
+  server::ConfigureLog("text", "warning").IgnoreError();
   const auto server =
       server::Server::Start({.listen = "127.0.0.1:0", .threads = threads})
           .value();
