@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "core/check.h"
 #include "map/read_parts.h"
+#include "map/speed_object.h"
 #include "map/surface.h"
 
 namespace roadlens::map {
@@ -238,9 +239,7 @@ void SignalReader::ReadSignal(Node node, int road) {
 // CARLA reads two kinds of object as signals.
 void SignalReader::ReadSignalObject(Node node, int road_index) {
   const absl::string_view name = Text(node, "name");
-  int speed = 0;
-  const bool limit = absl::StartsWithIgnoreCase(name, "speed_") &&
-                     absl::SimpleAtoi(name.substr(6), &speed);
+  const std::optional<int> limit = SpeedInName(name);
   if (!limit && !absl::StrContains(name, "Stencil_STOP")) return;
   Signal* signal = Add(node, road_index);
   if (signal == nullptr) return;
@@ -248,8 +247,8 @@ void SignalReader::ReadSignalObject(Node node, int road_index) {
   signal->country = "OpenDRIVE";
   signal->kind = KindOf(*signal);
   if (limit) {
-    signal->subtype = std::to_string(speed);
-    signal->value = speed;
+    signal->subtype = std::to_string(*limit);
+    signal->value = *limit;
     signal->speed_limit = PlateNumber(*signal);
   }
   Place(node, source_.Distance(node, "hdg", 0), *signal);

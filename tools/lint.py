@@ -11,7 +11,7 @@ from tools.includes import wrong_includes
 from tools.tidy import Tidy
 
 ROOT = Path(__file__).resolve().parent.parent
-SOURCE_FOLDERS = ["core", "map", "render", "server", "client", "tests", "tools"]
+SOURCE_FOLDERS = ["core", "map", "render", "server", "client", "tests", "tools", "examples"]
 PACKAGE = ROOT / "client/python/roadlens"
 # The package as it is imported, with its generated stubs.
 BUILT_PACKAGE = ROOT / "build/python/roadlens"

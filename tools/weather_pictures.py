@@ -1,6 +1,6 @@
 """Photographs one street of the demo town in several weathers.
 
-Writes the manual's pictures and, with --references, the images that guard the look.
+Writes the manual's pictures or, with --references, the images that guard the look.
 """
 
 import argparse

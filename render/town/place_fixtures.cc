@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <optional>
 
 #include "render/actors/actors.h"
 #include "render/town/roads.h"
@@ -157,12 +156,6 @@ void PlaceLamps(const std::vector<Frontage>& frontages, Scenery& scenery) {
           (i + (frontage.side == kRight ? 0.25 : 0.75)) / count;
       TryStreetLamp(frontage.At(share * frontage.length_m()), lit, scenery);
     }
-  }
-  // Trees keep farther from signals than lamps and props do.
-  for (const map::Signal& signal : scenery.site().map.signals()) {
-    const Vec2 facing(ToPose({.yaw_deg = signal.facing_yaw_deg}).rotation[0]);
-    scenery.sightlines.Add(
-        Rectangle(Vec2(signal.foot_m) + 5.0 * facing, facing, {8, 3}));
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "map/speed_object.h"
 #include "render/actors/levels.h"
 #include "render/town/paint.h"
 #include "render/town/roads.h"
@@ -128,7 +129,8 @@ void PlacePrism(const Solid& solid, Tag tag, Scenery& scenery) {
 }
 
 Tag TagOf(const map::Object& object) {
-  if (object.type == "vegetation" || Mentions(object, "hedge"))
+  if (object.type == "tree" || object.type == "vegetation" ||
+      Mentions(object, "hedge"))
     return Tag::kVegetation;
   if (object.type == "building") return Tag::kBuilding;
   if (object.type == "trafficisland") return Tag::kSidewalk;
@@ -295,7 +297,7 @@ void PlaceMapObjects(Scenery& scenery) {
   const std::vector<map::Object>& objects = scenery.site().map.objects();
   for (size_t i = 0; i < objects.size(); ++i) {
     // Speed_N objects are drawn as signals.
-    if (IsPaint(objects[i]) || Mentions(objects[i], "speed_")) continue;
+    if (IsPaint(objects[i]) || map::SpeedInName(objects[i].name)) continue;
     PlaceObject(objects[i], scenery.RandomFor('o', i), scenery);
   }
 }

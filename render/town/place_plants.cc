@@ -114,6 +114,12 @@ double Woodland(Vec2 at_m, uint64_t seed) {
 
 void PlaceStreetTrees(const std::vector<Frontage>& frontages,
                       Scenery& scenery) {
+  // Trees and props keep farther from signals than lamps do.
+  for (const map::Signal& signal : scenery.site().map.signals()) {
+    const Vec2 facing(ToPose({.yaw_deg = signal.facing_yaw_deg}).rotation[0]);
+    scenery.sightlines.Add(
+        Rectangle(Vec2(signal.foot_m) + 5.0 * facing, facing, {8, 3}));
+  }
   const TownSettings& settings = scenery.site().settings;
   for (size_t i = 0; i < frontages.size(); ++i) {
     Random random = scenery.RandomFor('t', i);

@@ -171,6 +171,17 @@ TEST(TownTest, ParkedVehiclesStandInTheParkingLanesWithBoxesOfTheirOwn) {
   }
 }
 
+TEST(MapObjectTest, OnlyASpeedLimitsNameMakesASignalAndARowOfTreesIsAHedge) {
+  const Survey survey(HighStreet(R"(<objects>
+    <object id="c" type="obstacle" name="Speed_Camera" s="50" t="-20" length="2" width="2" height="3"/>
+    <object id="h" type="tree" s="0" t="0"><repeat s="120" length="60" distance="0"
+      tStart="-20" tEnd="-20" widthStart="2" widthEnd="2" heightStart="2" heightEnd="2"/>
+    </object></objects>)"),
+                      kBare);
+  EXPECT_NEAR(survey.LookDown({50, 20, 10}).point_m.z, 3, 0.01);
+  EXPECT_EQ(survey.LookDown({150, 20, 10}).tag, Tag::kVegetation);
+}
+
 TEST(MapObjectTest, TheyStandWhereTheMapPutsThemAndWinOverGeneratedOnes) {
   const Survey survey(HighStreet(R"(<objects>
     <object id="b" type="building" s="100" t="-20" length="30" width="12" height="20"/>
