@@ -4,6 +4,8 @@
 // Work, as spent and as allowed. docs/lane-queries.md defines the units. In a
 // budget, zero forbids the resource and a negative number is invalid.
 
+#include <bit>
+#include <cstddef>
 #include <cstdint>
 
 #include "core/ledger.h"
@@ -59,6 +61,11 @@ inline constexpr QueryWork kDefaultQueryBudget = {.candidates = 1 << 12,
 
 inline constexpr QueryWork kUnlimitedQuery = {INT64_MAX, INT64_MAX, INT64_MAX,
                                               INT64_MAX, INT64_MAX, INT64_MAX};
+
+// One for each item on each level.
+constexpr uint64_t SortSteps(size_t count) {
+  return count * std::bit_width(count);
+}
 
 using BuildLedger = Ledger<BuildWork>;
 using QueryLedger = Ledger<QueryWork>;

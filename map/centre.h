@@ -31,6 +31,9 @@ struct CentreBounds {
   Vec3f accel;
   float accel_radius = 0;
   float accel_drift = 0;
+
+  // How far the exact curve can be from its chord over `span_m` of s.
+  double SagM(double span_m) const { return max_accel * span_m * span_m / 8; }
 };
 
 // The same, for judging containment.

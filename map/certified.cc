@@ -1,6 +1,5 @@
 #include "map/certified.h"
 
-#include <bit>
 #include <cmath>
 
 #include "absl/container/inlined_vector.h"
@@ -42,7 +41,7 @@ class Search {
   bool FindContaining(Hits& hits, size_t& ties);
   absl::StatusOr<LaneMatch> Match(const Hit& hit);
   bool PayForSort(size_t count) {
-    return ledger_.Charge(&QueryWork::steps, count * std::bit_width(count));
+    return ledger_.Charge(&QueryWork::steps, SortSteps(count));
   }
   const LanePiece& PieceOf(int segment) const {
     return index_.pieces[index_.segments[segment].piece];

@@ -1,4 +1,3 @@
-#include <bit>
 #include <cmath>
 
 #include "absl/container/flat_hash_set.h"
@@ -58,8 +57,7 @@ bool AddSegment(const LaneIndex& index, const Segment& segment, Box& box_m,
                 std::vector<Stretch>& stretches, BuildLedger& ledger) {
   const LanePiece& piece = index.pieces[segment.piece];
   const double error_m = segment.bounds.point_error_m;
-  const double sag_m =
-      segment.bounds.max_accel * Square(segment.to_s_m - segment.from_s_m) / 8;
+  const double sag_m = segment.bounds.SagM(segment.to_s_m - segment.from_s_m);
   const int count =
       std::max(1, static_cast<int>(std::ceil(std::sqrt(sag_m / kMaxSagM))));
   if (!ledger.Charge(&BuildWork::steps, count) ||
@@ -75,9 +73,7 @@ bool AddSegment(const LaneIndex& index, const Segment& segment, Box& box_m,
     const Vec3 to_m =
         i == count ? segment.chord.to_m : piece.centre.At(to_s_m).point_m;
     const double margin_m =
-        (segment.bounds.max_accel * Square(to_s_m - from_s_m) / 8 +
-         2 * error_m) *
-        kRoundUp;
+        (segment.bounds.SagM(to_s_m - from_s_m) + 2 * error_m) * kRoundUp;
     box_m.Add(from_m, margin_m);
     box_m.Add(to_m, margin_m);
     if (piece.type & kTrafficLanes) {
@@ -97,7 +93,7 @@ bool AddSegment(const LaneIndex& index, const Segment& segment, Box& box_m,
 bool FindCrossings(const Network& network, std::vector<Stretch>& stretches,
                    Junction& junction, BuildLedger& ledger) {
   const size_t count = stretches.size();
-  if (!ledger.Charge(&BuildWork::steps, count * std::bit_width(count))) {
+  if (!ledger.Charge(&BuildWork::steps, SortSteps(count))) {
     return false;
   }
   std::ranges::stable_sort(stretches, {}, &Stretch::min_x_m);

@@ -113,7 +113,7 @@ bool Builder::AddSegments(double from_m, double to_m) {
   if (parts <= 1) {
     if (!ledger_.Charge(&BuildWork::terms, centre.bound_terms())) return false;
     const CentreBounds bounds = centre.Bound(from_m, to_m);
-    const double sag_m = bounds.max_accel * span_m * span_m / 8;
+    const double sag_m = bounds.SagM(span_m);
     if (sag_m <= kMaxSagM &&
         std::isfinite(bounds.point_error_m + bounds.velocity_error)) {
       return AddSegment(from_m, to_m, bounds, sag_m);

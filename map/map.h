@@ -68,7 +68,7 @@ class Map {
       std::span<const double> yaws_deg = {}) const;
 
   // CARLA's get_waypoint, on CARLA's chords, which the first call builds.
-  // Unset if there is no such lane, or if the point is not finite.
+  // Unset if there is no such lane, or a coordinate is not within 1e9 m.
   std::optional<Waypoint> CarlaWaypoint(const Vec3& point_m,
                                         LaneMask lane_types = kLaneDriving,
                                         bool project_to_road = true) const;
@@ -88,7 +88,7 @@ class Map {
       const QueryWork& budget = kDefaultQueryBudget) const;
 
   // The drawn surface above or below `point_m`, on the level nearest to its z.
-  // Unset only if the map has no lane of any width or the point is not finite.
+  // Unset only if no lane has any width, or a coordinate is not within 1e9 m.
   std::optional<Ground> GroundAt(const Vec3& point_m) const;
   // `transform` with z, pitch and roll taken from GroundAt its location.
   Transform PlaceOnGround(const Transform& transform) const;

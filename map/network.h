@@ -1,8 +1,8 @@
 #ifndef ROADLENS_MAP_NETWORK_H_
 #define ROADLENS_MAP_NETWORK_H_
 
-// What a map holds besides its roads. Points and angles are in the world frame
-// (core/pose.h).
+// All that is read from a map: its roads (map/road.h) and what stands on and
+// between them. Points and angles are in the world frame (core/pose.h).
 
 #include <optional>
 #include <string>
@@ -42,13 +42,9 @@ struct Signal {
   std::string name;
   std::string type;
   std::string subtype;
-  std::string country;
-  std::string text;
-  std::string unit;
   std::optional<double> value;
   SignalKind kind = SignalKind::kOtherSign;
   int speed_limit = 0;  // The number on a speed-limit plate.
-  bool dynamic = false;
 
   int road = 0;  // Index into Map::roads().
   double s_m = 0;
@@ -66,7 +62,6 @@ struct Signal {
   // that of a head or a plate, as in CARLA's towns.
   std::optional<double> mount_height_m;
   bool fixed = false;  // Never moved: paint, or placed by coordinates.
-  bool moved = false;  // It stood on a driving lane.
 
   // From its own validity and from references to it, without repeats.
   std::vector<GovernedLane> lanes;
@@ -74,7 +69,6 @@ struct Signal {
 
 struct Controller {
   std::string id;
-  std::string name;
   std::vector<int> signals;  // Indices into Map::signals().
 };
 
@@ -86,7 +80,6 @@ struct Corner {
 struct Outline {
   std::vector<Corner> corners;  // The first is not repeated at the end.
   bool closed = true;
-  std::string fill;  // In lower case: "grass", "concrete", ...; or empty.
 };
 
 // Paint along an object's sides, as round a parking space.
@@ -122,18 +115,8 @@ struct Object {
   std::vector<double> path_widths_m;
 };
 
-struct Connection {
-  int incoming_road = 0;
-  int connecting_road = 0;  // The linked road, in a direct junction.
-  bool at_end = false;      // Entered at its end, not its start.
-  std::vector<std::pair<int, int>> lane_links;  // From, to.
-};
-
 struct Junction {
   std::string id;
-  std::string name;
-  bool direct = false;
-  std::vector<Connection> connections;
   std::vector<int> roads;        // Its connecting roads, in increasing order.
   std::vector<int> controllers;  // Indices into Map::controllers().
   // Proved to enclose the lane centres of `roads`. Empty if there are none.
@@ -149,17 +132,14 @@ struct Repair {
 };
 
 struct Header {
-  int rev_major = 1;
-  int rev_minor = 4;
-  std::string name;
   std::string vendor;
-  std::string geo_reference;
   // The <offset>, in OpenDRIVE's frame. It is already applied to everything.
   Vec3 offset_m;
   double offset_heading_rad = 0;
 };
 
-// All in file order.
+// Lists are in file order, but objects that count as signals follow the other
+// signals, and repairs are in the order in which they were found.
 struct Network {
   Header header;
   std::vector<Road> roads;

@@ -117,8 +117,7 @@ absl::Status PlaceSignals(const LaneIndex& index, Network& network,
     const auto& [move, foot_m] = placings[i];
     signal.position_m += move.shift_m;
     signal.foot_m = foot_m;
-    signal.moved = move.lane_yaw_deg.has_value();
-    if (signal.moved && signal.lanes.empty() &&
+    if (move.lane_yaw_deg && signal.lanes.empty() &&
         signal.kind != SignalKind::kPedestrianLight) {
       signal.facing_yaw_deg = std::remainder(*move.lane_yaw_deg + 180, 360);
     }

@@ -116,13 +116,8 @@ void ReadLaneRecords(Source& source, const LaneEntry& entry,
         {start(node), source.Distance(node, old ? "heightInner" : "inner"),
          source.Distance(node, old ? "heightOuter" : "outer")});
   }
-  for (const Node node : entry.node.children("speed")) {
-    if (!source.Record()) return;
-    lane.speeds.push_back({start(node), ReadSpeed(source, node)});
-  }
   const bool shared = entry.side.inherited || entry.side.continues;
   source.Tidy(lane.heights, "height", section.s_m, section.end_s_m, shared);
-  source.Tidy(lane.speeds, "speed", section.s_m, section.end_s_m, shared);
   lane.marks = ReadMarks(source, entry.node, lane.id, entry.side.base_s_m,
                          section, shared);
 }
@@ -158,7 +153,7 @@ std::vector<LaneEntry> ListLanes(Source& source, const SectionEntry& section) {
         "laneSection at s = %.10g has no centre lane; added", section.s_m));
     entries.push_back({});
   }
-  if (!source.Steps(entries.size() * std::bit_width(entries.size()))) return {};
+  if (!source.Steps(SortSteps(entries.size()))) return {};
   std::ranges::stable_sort(entries, {}, &LaneEntry::id);
   const auto twin = std::ranges::adjacent_find(entries, {}, &LaneEntry::id);
   if (twin != entries.end()) {

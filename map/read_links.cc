@@ -1,6 +1,7 @@
 #include <array>
 #include <cmath>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_format.h"
 #include "core/check.h"
@@ -39,12 +40,11 @@ class Linker {
   void LinkRoad(const Elements::OfRoad& nodes, int index);
   void ReadConnections();
   void LinkLanes(std::span<const LaneExit> exits);
-
   void InvertSuccessors();
 
  private:
   RoadLink ReadRoadLink(Node node);
-  void ReadConnection(Node node, int junction);
+  void ReadConnection(Node node, int index, bool direct);
   void Enter(LaneRef from, int road, int lane, bool meets_end);
   bool MeetHeadOn(LaneRef from, LaneRef to);
   void Join(LaneRef from, LaneRef to);
@@ -86,10 +86,7 @@ void Linker::ListJunctions(std::span<const Node> nodes) {
     if (!junction_ids_.emplace(id, index).second) {
       source_.Refuse(node, "id", "an id that no other junction has");
     }
-
-    network_.junctions.push_back({.id = String(node, "id"),
-                                  .name = String(node, "name"),
-                                  .direct = Lower(node, "type") == "direct"});
+    network_.junctions.push_back({.id = std::string(id)});
   }
 }
 
@@ -177,24 +174,23 @@ std::optional<LaneRef> Linker::ExitInto(int junction, int road,
   return ref;
 }
 
-void Linker::ReadConnection(Node node, int index) {
-  Junction& junction = network_.junctions[index];
+void Linker::ReadConnection(Node node, int index, bool direct) {
+  const Junction& junction = network_.junctions[index];
   const absl::string_view incoming = Text(node, "incomingRoad");
   const absl::string_view connecting = Text(
       node, node.attribute("linkedRoad") ? "linkedRoad" : "connectingRoad");
-  Connection connection = {Find(road_ids_, incoming),
-                           Find(road_ids_, connecting),
-                           Lower(node, "contactPoint") == "end"};
+  const int incoming_road = Find(road_ids_, incoming);
+  const int connecting_road = Find(road_ids_, connecting);
+  const bool at_end = Lower(node, "contactPoint") == "end";
   source_.EnterRoad("");
-  if (connection.incoming_road < 0 || connection.connecting_road < 0) {
-    const int known =
-        std::max(connection.incoming_road, connection.connecting_road);
+  if (incoming_road < 0 || connecting_road < 0) {
+    const int known = std::max(incoming_road, connecting_road);
     if (known >= 0) source_.EnterRoad(roads_[known].id);
     source_.NoteRepair(absl::StrFormat(
         "junction %s connects road %s, which does not exist; connection "
         "dropped",
         Quoted(junction.id),
-        Quoted(connection.incoming_road < 0 ? incoming : connecting)));
+        Quoted(incoming_road < 0 ? incoming : connecting)));
     return;
   }
   for (const Node link : node.children("laneLink")) {
@@ -202,18 +198,16 @@ void Linker::ReadConnection(Node node, int index) {
     source_.EnterRoad(incoming);
     const int from = source_.Integer(link, "from");
     const int to = source_.Integer(link, "to");
-    connection.lane_links.emplace_back(from, to);
-    if (const auto exit = ExitInto(index, connection.incoming_road, from)) {
-      Enter(*exit, connection.connecting_road, to, connection.at_end);
-    } else if (junction.direct) {
+    if (const auto exit = ExitInto(index, incoming_road, from)) {
+      Enter(*exit, connecting_road, to, at_end);
+    } else if (direct) {
       // One connection of a direct junction serves both directions.
-      if (const auto back = ExitInto(index, connection.connecting_road, to)) {
-        Enter(*back, connection.incoming_road, from,
-              roads_[connection.incoming_road].successor.junction == index);
+      if (const auto back = ExitInto(index, connecting_road, to)) {
+        Enter(*back, incoming_road, from,
+              roads_[incoming_road].successor.junction == index);
       }
     }
   }
-  junction.connections.push_back(std::move(connection));
 }
 
 void Linker::ReadConnections() {
@@ -225,9 +219,10 @@ void Linker::ReadConnections() {
       nodes.push_back(node);
       ids.push_back(Text(node, "id"));
     }
-    if (!source_.Steps(ids.size() * std::bit_width(ids.size()))) return;
+    if (!source_.Steps(SortSteps(ids.size()))) return;
+    const bool direct = Lower(junction_nodes_[i], "type") == "direct";
     for (const int j : CarlaOrder(ids)) {
-      ReadConnection(nodes[j], static_cast<int>(i));
+      ReadConnection(nodes[j], static_cast<int>(i), direct);
     }
   }
 }
@@ -253,8 +248,7 @@ void Linker::LinkLanes(std::span<const LaneExit> exits) {
 void Linker::InvertSuccessors() {
   std::vector<absl::string_view> ids;
   for (const Road& road : roads_) ids.push_back(road.id);
-  if (!source_.Steps(ids.size() * std::bit_width(ids.size()) +
-                     joined_.size())) {
+  if (!source_.Steps(SortSteps(ids.size()) + joined_.size())) {
     return;
   }
   for (const int road : CarlaOrder(ids)) {
@@ -282,7 +276,6 @@ void ReadLinks(Source& source, const Elements& elements,
   }
   linker.ReadConnections();
   linker.LinkLanes(exits);
-
   linker.InvertSuccessors();
   source.EnterRoad("");
 }

@@ -100,6 +100,19 @@ void ClipLines(Mark& mark) {
 
 }  // namespace
 
+MarkColor ReadColor(Node node, MarkColor fallback) {
+  // In MarkColor's order.
+  constexpr absl::string_view kNames[] = {"white",  "blue",   "green",
+                                          "red",    "yellow", "other",
+                                          "orange", "violet", "black"};
+  const std::string name = Lower(node, "color");
+  if (name.empty()) return fallback;
+  if (name == "standard") return MarkColor::kWhite;
+  const auto* found = std::ranges::find(kNames, name);
+  return found == std::end(kNames) ? MarkColor::kOther
+                                   : static_cast<MarkColor>(found - kNames);
+}
+
 std::vector<Mark> ReadMarks(Source& source, Node node, int lane_id,
                             double base_s_m, const Section& section,
                             bool shared) {
@@ -123,8 +136,7 @@ std::vector<Mark> ReadMarks(Source& source, Node node, int lane_id,
                                                    : section.end_s_m,
                  .type = ReadType(element),
                  .color = ReadColor(element, MarkColor::kWhite),
-                 .width_m = source.Distance(element, "width", 0),
-                 .height_m = source.Distance(element, "height", 0)};
+                 .width_m = source.Distance(element, "width", 0)};
     if (mark.width_m <= 0) {
       mark.width_m =
           Lower(element, "weight") == "bold" ? kBoldWidthM : kStandardWidthM;

@@ -1,7 +1,9 @@
 #include <cmath>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_format.h"
 #include "core/check.h"
+#include "map/handles.h"
 #include "map/read_parts.h"
 #include "map/surface.h"
 
@@ -131,8 +133,7 @@ Object* ObjectReader::AddInstance(const Placement& at) {
 
 void ObjectReader::ReadOutline(Node node, const Placement& at, Object& object,
                                CornerIds& ids) {
-  Outline outline = {.closed = node.attribute("closed").as_bool(true),
-                     .fill = Lower(node, "fillType")};
+  Outline outline = {.closed = node.attribute("closed").as_bool(true)};
   const Pose pose = ToPose(object.transform);
   for (const Node corner : node.children()) {
     const absl::string_view kind = corner.name();

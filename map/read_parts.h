@@ -41,6 +41,9 @@ void ReadPlanView(Source& source, Node node, const Header& header, Road& road);
 void ReadLanes(Source& source, Node node, int road_index, Road& road,
                std::vector<LaneExit>& exits);
 
+// The `color` of `node`, or `fallback` if it has none.
+MarkColor ReadColor(Node node, MarkColor fallback);
+
 // The marks of the <lane> `node` within `section`. Offsets count from
 // `base_s_m`. `shared` is as for Source::Tidy.
 std::vector<Mark> ReadMarks(Source& source, Node node, int lane_id,

@@ -1,13 +1,13 @@
 #include <cmath>
 #include <functional>
 
-#include "absl/strings/ascii.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "core/check.h"
+#include "map/handles.h"
 #include "map/read_parts.h"
-#include "map/speed_object.h"
+#include "map/sign_catalogue.h"
 #include "map/surface.h"
 
 namespace roadlens::map {
@@ -18,63 +18,6 @@ constexpr double kLightShiftM = 0.25;
 // A lower edge outside this range is not that of a head or a plate.
 constexpr double kMinMountM = 1;
 constexpr double kMaxMountM = 12;
-
-SignalKind KindOf(const Signal& signal) {
-  const std::string& type = signal.type;
-  int number = 0;
-  if (!absl::SimpleAtoi(type, &number)) number = 0;
-  if (absl::StrContains(signal.name, "Stencil_STOP")) {
-    return SignalKind::kPaintedStop;
-  }
-  // The German catalogue's numbers and OpenDRIVE's own.
-  switch (number) {
-    case 205:
-      return SignalKind::kYield;
-    case 206:
-      return SignalKind::kStop;
-    case 274:
-      return SignalKind::kSpeedLimit;
-    case 294:
-    case 341:
-      return SignalKind::kPaintedStopLine;
-    case 293:
-    case 1000003:
-      return SignalKind::kPaintedCrosswalk;
-    case 297:
-    case 298:
-    case 299:
-    case 1000004:
-      return SignalKind::kPaintedOther;
-    case 1000002:
-    case 1000007:
-    case 1000013:
-      return SignalKind::kPedestrianLight;
-    default:
-      break;
-  }
-  if (number == 1000001 || (number >= 1000008 && number <= 1000020)) {
-    return SignalKind::kTrafficLight;
-  }
-  const bool swedish = absl::EqualsIgnoreCase(signal.country, "se");
-  if (!swedish && (type == "F" || type == "W" || type == "A")) {
-    return SignalKind::kTrafficLight;
-  }
-  if (type == "R1-1") return SignalKind::kStop;
-  if (type == "R1-2") return SignalKind::kYield;
-  if (type == "R2-1" || (swedish && type == "c" && signal.subtype == "31")) {
-    return SignalKind::kSpeedLimit;
-  }
-  return absl::StartsWith(signal.name, "SgRM") ? SignalKind::kPaintedOther
-                                               : SignalKind::kOtherSign;
-}
-
-int PlateNumber(const Signal& signal) {
-  double number = signal.value.value_or(0);
-  if (number <= 0) number = ParseNumber(signal.subtype).value_or(0);
-  // Sweden's catalogue counts in tens.
-  if (signal.type == "c" && number < 15) number *= 10;
-  return static_cast<int>(std::lround(std::clamp(number, 0.0, 999.0)));
-}
 
 double YawDeg(const Vec3& direction) {
   return RadToDeg(std::atan2(direction.y, direction.x));
@@ -221,13 +164,9 @@ void SignalReader::ReadSignal(Node node, int road) {
   if (signal == nullptr) return;
   signal->type = String(node, "type");
   signal->subtype = String(node, "subtype");
-  signal->country = String(node, "country");
-  signal->text = String(node, "text");
-  signal->unit = String(node, "unit");
   if (!Text(node, "value").empty())
     signal->value = source_.Number(node, "value");
-  signal->dynamic = Flag(node, "dynamic");
-  signal->kind = KindOf(*signal);
+  signal->kind = KindOf(*signal, Text(node, "country"));
   if (signal->kind == SignalKind::kSpeedLimit) {
     signal->speed_limit = PlateNumber(*signal);
   }
@@ -244,8 +183,7 @@ void SignalReader::ReadSignalObject(Node node, int road_index) {
   Signal* signal = Add(node, road_index);
   if (signal == nullptr) return;
   signal->type = limit ? "274" : "206";
-  signal->country = "OpenDRIVE";
-  signal->kind = KindOf(*signal);
+  signal->kind = KindOf(*signal, "OpenDRIVE");
   if (limit) {
     signal->subtype = std::to_string(*limit);
     signal->value = *limit;
@@ -300,7 +238,7 @@ void SignalReader::FaceReferencedLanes() {
   for (size_t i = 0; i < network_.signals.size(); ++i) {
     Signal& signal = network_.signals[i];
     std::vector<GovernedLane>& lanes = signal.lanes;
-    if (!source_.Steps(lanes.size() * std::bit_width(lanes.size()))) return;
+    if (!source_.Steps(SortSteps(lanes.size()))) return;
     std::ranges::stable_sort(lanes, {}, &GovernedLane::lane);
     const auto same = [](const GovernedLane& a, const GovernedLane& b) {
       return a.lane == b.lane;
@@ -328,8 +266,8 @@ void SignalReader::ReadControllers(const Elements& elements) {
     if (!source_.Record()) return;
     ids.emplace(Text(node, "id"),
                 static_cast<int>(network_.controllers.size()));
-    Controller& controller = network_.controllers.emplace_back(
-        Controller{String(node, "id"), String(node, "name")});
+    Controller& controller =
+        network_.controllers.emplace_back(Controller{String(node, "id")});
     for (const Node control : node.children("control")) {
       if (!source_.Record()) return;
       if (const std::vector<int>* signals = FindSignals(control, "signalId")) {

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "core/cancel.h"
 #include "core/status.h"
@@ -20,14 +19,11 @@ Header ReadHeader(Source& source, Node node) {
     source.NoteRepair("the file has no header; read as OpenDRIVE 1.4");
     return header;
   }
-  if (node.attribute("revMajor"))
-    header.rev_major = source.Integer(node, "revMajor");
-  if (node.attribute("revMinor"))
-    header.rev_minor = source.Integer(node, "revMinor");
-  header.name = String(node, "name");
+  // Every version is read alike, but it must be a number.
+  for (const char* field : {"revMajor", "revMinor"}) {
+    if (node.attribute(field)) source.Integer(node, field);
+  }
   header.vendor = String(node, "vendor");
-  header.geo_reference =
-      std::string(absl::StripAsciiWhitespace(node.child_value("geoReference")));
   if (const Node offset = node.child("offset")) {
     header.offset_m = {source.Distance(offset, "x"),
                        source.Distance(offset, "y"),
@@ -82,11 +78,25 @@ void ReadHeights(Source& source, Node node, const Header& header, Road& road) {
   ReadShapes(source, lateral, road);
 }
 
+// Unset if there is no limit.
+std::optional<double> ReadSpeedMps(Source& source, Node node) {
+  const std::string max = Lower(node, "max");
+  if (!node || max == "no limit" || max == "undefined") return std::nullopt;
+  const double speed = source.Number(node, "max");
+  const std::string unit = Lower(node, "unit");
+  if (unit == "km/h") return speed / 3.6;
+  if (unit == "mph") return speed * 0.44704;
+  if (!unit.empty() && unit != "m/s") {
+    source.Refuse(node, "unit", "m/s, km/h or mph");
+  }
+  return speed;
+}
+
 void ReadTypes(Source& source, Node node, Road& road) {
   for (const Node type : node.children("type")) {
     if (!source.Record()) return;
     road.types.push_back({source.Distance(type, "s"), Lower(type, "type"),
-                          ReadSpeed(source, type.child("speed"))});
+                          ReadSpeedMps(source, type.child("speed"))});
   }
   source.Tidy(road.types, "type", 0, road.length_m);
 }
@@ -99,8 +109,7 @@ std::vector<Structure> ReadStructures(Source& source, Node objects,
     const double s_m = source.RoadS(node, road);
     const double end_m =
         source.Distance(node, "s") + source.Distance(node, "length");
-    structures.push_back({String(node, "id"), Lower(node, "type"), s_m,
-                          std::clamp(end_m, s_m, road.length_m)});
+    structures.push_back({s_m, std::clamp(end_m, s_m, road.length_m)});
   }
   source.Sort(structures, name);
   return structures;
@@ -110,7 +119,6 @@ Road ReadRoad(Source& source, Node node, int index, const Header& header,
               std::vector<LaneExit>& exits) {
   Road road = {.id = String(node, "id")};
   source.EnterRoad(road.id);
-  road.name = String(node, "name");
   road.left_hand_traffic = Lower(node, "rule") == "lht";
   ReadPlanView(source, node, header, road);
   ReadHeights(source, node, header, road);

@@ -3,8 +3,8 @@
 
 // Roads as read and repaired. Every s_m is a distance along the road from its
 // start, never an offset into a section. t is metres to the left of the
-// reference line. Lists of records are sorted by strictly increasing s_m, and
-// each record lasts until the next.
+// reference line. Lists are sorted by s_m. Except for sections, tunnels and
+// bridges, no two records start together, and each lasts until the next.
 
 #include <optional>
 #include <string>
@@ -72,7 +72,6 @@ struct Mark {
   MarkType type = MarkType::kNone;
   MarkColor color = MarkColor::kWhite;
   double width_m = 0;
-  double height_m = 0;
   // All the paint: the file's own lines, or else the usual ones for `type`.
   // Botts' dots are short dashes. Empty for grass, kerbs, edges and none.
   std::vector<MarkLine> lines;
@@ -82,11 +81,6 @@ struct LaneHeight {
   double s_m = 0;
   double inner_m = 0;
   double outer_m = 0;
-};
-
-struct SpeedLimit {
-  double s_m = 0;
-  std::optional<double> max_mps;  // Unset if unlimited or undefined.
 };
 
 struct Lane {
@@ -100,7 +94,6 @@ struct Lane {
   Profile outer_t_m;   // The outer border, with the lane offset.
   std::vector<LaneHeight> heights;
   std::vector<Mark> marks;
-  std::vector<SpeedLimit> speeds;
   // In the direction of travel and in CARLA's order.
   std::vector<LaneRef> successors;
   std::vector<LaneRef> predecessors;
@@ -128,13 +121,11 @@ struct Section {
 struct RoadType {
   double s_m = 0;
   std::string type;  // In lower case: "town", "motorway", "rural", ...
-  std::optional<double> max_speed_mps;
+  std::optional<double> max_speed_mps;  // Unset if unlimited or undefined.
 };
 
 // A tunnel or a bridge.
 struct Structure {
-  std::string id;
-  std::string type;  // In lower case: "standard", "underpass", "concrete", ...
   double s_m = 0;
   double end_s_m = 0;
 };
@@ -154,7 +145,6 @@ struct RoadLink {
 
 struct Road {
   std::string id;
-  std::string name;
   double length_m = 0;
   int junction = -1;  // Index into Map::junctions(), for a connecting road.
   bool left_hand_traffic = false;

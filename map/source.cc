@@ -1,63 +1,20 @@
 #include "map/source.h"
 
-#include <charconv>
 #include <cmath>
-#include <cstring>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/strip.h"
 #include "core/cancel.h"
 #include "core/check.h"
 
 namespace roadlens::map {
 namespace {
 
-constexpr size_t kBytesPerStep = 64;
 constexpr size_t kMaxIdBytes = 256;
 // A profile that starts less late than this was meant to start on time.
 constexpr double kHairM = 1e-3;
 
 }  // namespace
-
-Document::Document(absl::string_view text) : text_(text), memory_(text.size()) {
-  const pugi::xml_parse_result result =
-      tree_.load_buffer(text.data(), text.size());
-  encoding_ = result.encoding;
-  if (!result) {
-    status_ = absl::InvalidArgumentError(
-        absl::StrFormat("line %d: the map is not well-formed XML: %s",
-                        LineAt(result.offset), result.description()));
-  } else if (absl::string_view(root().name()) != "OpenDRIVE") {
-    status_ = absl::InvalidArgumentError(absl::StrFormat(
-        R"(line %d: the root element is %s; expected "OpenDRIVE")",
-        LineAt(root().offset_debug()), Quoted(root().name())));
-  }
-}
-
-uint64_t Document::Steps(absl::string_view text) {
-  return 1 + text.size() / kBytesPerStep;
-}
-
-int Document::LineAt(ptrdiff_t offset) const {
-  // pugixml's offsets count the bytes of its UTF-8 copy.
-  const bool big = encoding_ == pugi::encoding_utf16_be;
-  const bool wide = big || encoding_ == pugi::encoding_utf16_le;
-  const size_t unit = wide ? 2 : 1;
-  const auto byte = [&](size_t i) { return static_cast<uint8_t>(text_[i]); };
-  int line = 1;
-  for (size_t i = 0; i + unit <= text_.size() && offset > 0; i += unit) {
-    const int code = wide ? byte(i + big) | byte(i + !big) << 8 : byte(i);
-    line += code == '\n';
-    const bool surrogate = (code & 0xf800) == 0xd800;
-    offset -= encoding_ == pugi::encoding_utf8
-                  ? 1
-                  : 1 + (code >= 0x80) + (code >= 0x800 && !surrogate);
-  }
-  return line;
-}
 
 void Source::EnterRoad(absl::string_view id) {
   CancellationPoint();
@@ -194,87 +151,6 @@ Profile Source::ReadProfile(Node parent, const ProfileSpec& spec) {
     profile.pieces.push_back(piece);
   }
   return profile;
-}
-
-absl::string_view Text(Node node, const char* field) {
-  const absl::string_view text = node.attribute(field).value();
-  const bool bare = text.empty() || (text.front() > ' ' && text.back() > ' ');
-  return bare ? text : absl::StripAsciiWhitespace(text);
-}
-
-std::string String(Node node, const char* field) {
-  return std::string(Text(node, field));
-}
-
-std::string Lower(Node node, const char* field) {
-  return absl::AsciiStrToLower(Text(node, field));
-}
-
-bool Flag(Node node, const char* field) {
-  return node.attribute(field).as_bool();
-}
-
-uint64_t SizeInSteps(Node node) {
-  uint64_t steps = 0;
-  const auto add = [&](Node part) {
-    ++steps;
-    for (const pugi::xml_attribute attribute : part.attributes()) {
-      steps += 1 + std::strlen(attribute.value()) / kBytesPerStep;
-    }
-    return false;
-  };
-  add(node);
-  node.find_node(add);
-  return steps;
-}
-
-std::optional<double> ParseNumber(absl::string_view text) {
-  // Most numbers of a large file are this one, and long numbers are slow.
-  if (text == "0.0000000000000000e+0" || text == "0.0000000000000000e+00")
-    return 0;
-  if (!absl::StartsWith(text, "+-")) absl::ConsumePrefix(&text, "+");
-  double number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc() || stop != end || !std::isfinite(number)) {
-    return std::nullopt;
-  }
-  return number;
-}
-
-MarkColor ReadColor(Node node, MarkColor fallback) {
-  // In MarkColor's order.
-  constexpr absl::string_view kNames[] = {"white",  "blue",   "green",
-                                          "red",    "yellow", "other",
-                                          "orange", "violet", "black"};
-  const std::string name = Lower(node, "color");
-  if (name.empty()) return fallback;
-  if (name == "standard") return MarkColor::kWhite;
-  const auto* found = std::ranges::find(kNames, name);
-  return found == std::end(kNames) ? MarkColor::kOther
-                                   : static_cast<MarkColor>(found - kNames);
-}
-
-std::optional<double> ReadSpeed(Source& source, Node node) {
-  const std::string max = Lower(node, "max");
-  if (!node || max == "no limit" || max == "undefined") return std::nullopt;
-  const double speed = source.Number(node, "max");
-  const std::string unit = Lower(node, "unit");
-  if (unit == "km/h") return speed / 3.6;
-  if (unit == "mph") return speed * 0.44704;
-  if (!unit.empty() && unit != "m/s") {
-    source.Refuse(node, "unit", "m/s, km/h or mph");
-  }
-  return speed;
-}
-
-std::string Handles::Take(const std::string& id) {
-  std::string handle = id;
-  // A file may itself use "id#2".
-  while (!uses_.try_emplace(handle, 1).second) {
-    handle = absl::StrCat(id, "#", ++uses_[id]);
-  }
-  return handle;
 }
 
 }  // namespace roadlens::map

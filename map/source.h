@@ -1,55 +1,29 @@
 #ifndef ROADLENS_MAP_SOURCE_H_
 #define ROADLENS_MAP_SOURCE_H_
 
-// What the parts of the OpenDRIVE reader share.
-
 #include <algorithm>
-#include <bit>
 #include <optional>
-#include <pugixml.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "map/attributes.h"
 #include "map/budget.h"
+#include "map/document.h"
 #include "map/network.h"
-#include "map/xml_memory.h"
 
 namespace roadlens::map {
-
-using Node = pugi::xml_node;
 
 // No coordinate, length or height may be larger.
 inline constexpr double kMaxDistanceM = 1e8;
 // A smaller difference of s is the writer's rounding, and not worth a repair.
 inline constexpr double kRoundingM = 1e-9;
 
-// A parsed file. `text` must outlive it.
-class Document {
- public:
-  explicit Document(absl::string_view text);
-
-  // The cost of parsing `text`.
-  static uint64_t Steps(absl::string_view text);
-
-  // InvalidArgument, unless it is XML with an <OpenDRIVE> root.
-  const absl::Status& status() const { return status_; }
-  Node root() const { return tree_.document_element(); }
-  int LineAt(ptrdiff_t offset) const;
-
- private:
-  absl::string_view text_;
-  XmlMemory memory_;
-  pugi::xml_document tree_;
-  pugi::xml_encoding encoding_;
-  absl::Status status_;
-};
-
-// Reads attributes, pays for records and lists repairs. It keeps the first
-// fault, after which values read as zero and Record() is false, so that callers
-// need to check only before costly work.
+// Reads attributes, pays for records and lists repairs, for all the parts of
+// the OpenDRIVE reader. A value at fault reads as zero. The first fault is kept
+// and makes every later payment fail, so callers check only where they pay.
 class Source {
  public:
   Source(const Document& document, BuildLedger& ledger,
@@ -128,29 +102,6 @@ class Source {
   std::optional<std::pair<int, int>> lane_;  // Section and lane.
 };
 
-// An attribute without surrounding space; empty if it is missing.
-absl::string_view Text(Node node, const char* field);
-std::string String(Node node, const char* field);
-std::string Lower(Node node, const char* field);
-// Whether it is "true", "yes" or "1".
-bool Flag(Node node, const char* field);
-// The cost of reading `node` and all that it holds once more.
-uint64_t SizeInSteps(Node node);
-// For attributes that may hold a word instead.
-std::optional<double> ParseNumber(absl::string_view text);
-MarkColor ReadColor(Node node, MarkColor fallback);
-// The <speed> `node`'s limit; unset if there is none.
-std::optional<double> ReadSpeed(Source& source, Node node);
-
-// Hands out "id", then "id#2" and so on, never the same twice.
-class Handles {
- public:
-  std::string Take(const std::string& id);
-
- private:
-  absl::flat_hash_map<std::string, int> uses_;
-};
-
 template <class Entry>
 void Source::Sort(std::vector<Entry>& records, const char* name) {
   const auto earlier = [](const Entry& a, const Entry& b) {
@@ -160,7 +111,7 @@ void Source::Sort(std::vector<Entry>& records, const char* name) {
       std::is_sorted_until(records.begin(), records.end(), earlier);
   if (late == records.end()) return;
   NoteRecord(name, late->s_m, "is out of order; sorted");
-  if (Steps(records.size() * std::bit_width(records.size()))) {
+  if (Steps(SortSteps(records.size()))) {
     std::stable_sort(records.begin(), records.end(), earlier);
   }
 }

@@ -1,7 +1,8 @@
 #ifndef ROADLENS_MAP_WAYPOINT_H_
 #define ROADLENS_MAP_WAYPOINT_H_
 
-// The arguments and results of lane queries, in the world frame.
+// The arguments and results of queries about lanes and the ground, in the world
+// frame (core/pose.h).
 
 #include <optional>
 #include <vector>
@@ -78,7 +79,7 @@ struct Ground {
   Vec3 normal{0, 0, 1};
   LanePosition position;
   // In plan, from the nearest lane's edge; zero on a lane. Off the lanes,
-  // `z_m` is the height of that edge and `normal` is up.
+  // `z_m` is the height of that edge, and past 0.25 m `normal` is up.
   double distance_m = 0;
 };
 

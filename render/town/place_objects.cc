@@ -8,7 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "map/speed_object.h"
+#include "map/sign_catalogue.h"
 #include "render/actors/levels.h"
 #include "render/town/paint.h"
 #include "render/town/roads.h"

@@ -158,9 +158,9 @@ TEST(ReaderTest, ReadsMarksAndSpeeds) {
       .lanes = RightLane(Poly("width", 0, 4) + R"(<unknown/>
           <roadMark sOffset="0" type="solid broken" color="yellow" width="0.2"/>
           <roadMark sOffset="40" type="broken"><type><line length="2" space="4"
-            tOffset="0.1" sOffset="1"/></type></roadMark>
-          <speed sOffset="0" max="36" unit="km/h"/>)"),
-      .more = R"(<type s="0" type="Motorway"><speed max="no limit"/></type>)"});
+            tOffset="0.1" sOffset="1"/></type></roadMark>)"),
+      .more = R"(<type s="0" type="Motorway"><speed max="no limit"/></type>
+          <type s="50" type="town"><speed max="36" unit="km/h"/></type>)"});
   const Lane& lane = map->network().lane({0, 0, -1});
   ASSERT_EQ(lane.marks.size(), 2);
   const MarkLine inside = lane.marks[0].lines.at(0);
@@ -171,9 +171,9 @@ TEST(ReaderTest, ReadsMarksAndSpeeds) {
   const MarkLine own = lane.marks[1].lines.at(0);
   EXPECT_EQ(std::tuple(own.s_m, own.dash_m, own.gap_m),
             std::tuple(41.0, 2.0, 4.0));
-  EXPECT_EQ(lane.speeds.at(0).max_mps, 10);
   EXPECT_EQ(map->roads()[0].types.at(0).type, "motorway");
   EXPECT_FALSE(map->roads()[0].types[0].max_speed_mps);
+  EXPECT_EQ(map->roads()[0].types.at(1).max_speed_mps, 10);
   EXPECT_TRUE(map->repairs().empty());
 }
 
@@ -321,9 +321,9 @@ TEST(ReaderTest, EncodingsChangeNeitherTextNorLineNumbers) {
             absl::StrReplaceAll(latin1, {{"\xdf", "ß"}, {"\n", "\r\n"}})};
   };
   const std::string good =
-      Edited("junction=", "name=\"" + std::string(99, '\xdf') + "\" junction=");
+      MapXml(RoadXml{.id = std::string(99, '\xdf')}.Text());
   for (const std::string& text : encodings(good)) {
-    EXPECT_EQ(Value(Map::Load(text))->roads()[0].name.substr(0, 2), "ß");
+    EXPECT_EQ(Value(Map::Load(text))->roads()[0].id.substr(0, 2), "ß");
   }
   for (const std::string& text :
        encodings(absl::StrReplaceAll(good, {{"a=\"4", "a=\"x"}}))) {
