@@ -45,7 +45,7 @@ std::optional<Surface> SurfaceOf(const Network& network, const LaneIndex& index,
       std::lerp(right_m, left_m, half_m > 0 ? (1 + inside_m / half_m) / 2 : 0);
   Surface surface = {{.z_m = across.DrawnPoint(lane, t_m).z,
                       .position = {piece.lane, offset->s_m}},
-                     (piece.type & kTrafficLanes) != 0};
+                     lane.carries_traffic};
   if (distance_m <= kSeamM)
     surface.ground.normal = across.DrawnNormal(lane, t_m);
   if (distance_m > kOnLaneM) surface.ground.distance_m = distance_m;

@@ -76,7 +76,7 @@ bool AddSegment(const LaneIndex& index, const Segment& segment, Box& box_m,
         (segment.bounds.SagM(to_s_m - from_s_m) + 2 * error_m) * kRoundUp;
     box_m.Add(from_m, margin_m);
     box_m.Add(to_m, margin_m);
-    if (piece.type & kTrafficLanes) {
+    if (piece.carries_traffic) {
       stretches.push_back({{from_m, to_m},
                            from_s_m,
                            to_s_m,

@@ -148,7 +148,7 @@ bool Builder::AddPiece(const Lane& lane, double from_m, double to_m) {
   const double middle_m = (from_m + to_m) / 2;
   part_.pieces.push_back({CentrePiece(road(), network_.section(ref_), lane,
                                       middle_m < to_m ? middle_m : from_m),
-                          ref_, lane.type});
+                          ref_, lane.type, lane.carries_traffic});
   return AddSegments(from_m, to_m);
 }
 

@@ -18,6 +18,7 @@ struct LanePiece {
   CentrePiece centre;
   LaneRef lane;
   LaneType type;
+  bool carries_traffic;
 };
 
 // A closed part of a piece that stays close to its chord.

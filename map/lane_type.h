@@ -39,10 +39,6 @@ enum LaneType : LaneMask {
 // CARLA's Any, which leaves out kLaneNone.
 inline constexpr LaneMask kAnyLane = ~LaneMask{kLaneNone};
 inline constexpr LaneMask kEveryLane = ~LaneMask{0};
-// Lanes that motor traffic runs on.
-inline constexpr LaneMask kTrafficLanes = kLaneDriving | kLaneBidirectional |
-                                          kLaneEntry | kLaneExit |
-                                          kLaneOffRamp | kLaneOnRamp;
 
 // By OpenDRIVE name, in any case; nullopt if CARLA has no such type.
 std::optional<LaneType> LaneTypeFromName(absl::string_view name);

@@ -28,6 +28,14 @@ struct LaneEntry {
   Side side;
 };
 
+bool CarriesTraffic(const Lane& lane) {
+  constexpr LaneMask kTypes = kLaneDriving | kLaneBidirectional | kLaneEntry |
+                              kLaneExit | kLaneOffRamp | kLaneOnRamp;
+  // CARLA has no types for these three.
+  return (lane.type & kTypes) != 0 || lane.type_name == "connectingramp" ||
+         lane.type_name == "sliplane" || lane.type_name == "bus";
+}
+
 size_t CountPieces(const Profile& profile, const Section& section) {
   if (profile.pieces.empty()) return 1;
   return 1 + (&RecordAt(profile.pieces, section.end_s_m) -
@@ -202,6 +210,7 @@ void ReadSection(Source& source, const SectionEntry& entry, LaneRef ref,
       }
       lane.type_name = Lower(entries[i].node, "type");
       lane.type = LaneTypeFromName(lane.type_name).value_or(kLaneNone);
+      lane.carries_traffic = CarriesTraffic(lane);
       if (first_level == 0 && Flag(entries[i].node, "level")) {
         first_level = lane.id;
       }

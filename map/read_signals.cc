@@ -148,8 +148,7 @@ void SignalReader::Govern(Node node, int road_index, double s_m,
   }
   if (!node.child("validity")) {
     for (const Lane& lane : lanes) {
-      if ((lane.type & kTrafficLanes) && oriented(lane.id))
-        ids.push_back(lane.id);
+      if (lane.carries_traffic && oriented(lane.id)) ids.push_back(lane.id);
     }
   } else if (!road_runner_ && std::ranges::any_of(ids, oriented)) {
     std::erase_if(ids, std::not_fn(oriented));
@@ -196,7 +195,7 @@ void SignalReader::ReadSignalObject(Node node, int road_index) {
   if (!source_.Steps(across.section().lanes.size())) return;
   const int beside = across.LaneAt(signal->t_m).id;
   for (const Lane& lane : across.section().lanes) {
-    if ((lane.type & kTrafficLanes) &&
+    if (lane.carries_traffic &&
         (limit ? beside == 0 || (lane.id > 0) == (beside > 0)
                : lane.id == beside)) {
       signal->lanes.push_back(

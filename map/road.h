@@ -89,6 +89,8 @@ struct Lane {
   // The file's own word in lower case, which tells apart the types that CARLA
   // calls none: "curb", "walking", "bus", "connectingramp" and so on.
   std::string type_name;
+  // Motor traffic runs on it: what the manual calls a traffic lane.
+  bool carries_traffic = false;
   bool level = false;  // Kept out of superelevation and shape.
   Profile width_m;     // Never negative. Also set for border-only lanes.
   Profile outer_t_m;   // The outer border, with the lane offset.

@@ -243,7 +243,7 @@ void PaintStopLines(const Site& site, const map::Signal& signal,
                     Painter& painter) {
   for (const auto& [ref, s_m] : signal.lanes) {
     const map::Lane& lane = site.map.network().lane(ref);
-    if ((lane.type & map::kTrafficLanes) == 0 || lane.id == 0) continue;
+    if (!lane.carries_traffic) continue;
     const map::CrossSection cross(site.map.roads()[ref.road], ref.section, s_m);
     painter.Bar(cross.DrawnPoint(lane, cross.InnerT(lane)),
                 cross.DrawnPoint(lane, cross.OuterT(lane)), kStopLineWidthM);
@@ -260,7 +260,7 @@ void PaintCrosswalk(const map::Road& road, const map::Signal& signal,
   double right_m = map::kInfinity;
   double left_m = -map::kInfinity;
   for (const map::Lane& lane : start.section().lanes) {
-    if ((lane.type & map::kTrafficLanes) == 0) continue;
+    if (!lane.carries_traffic) continue;
     right_m = std::min({right_m, start.InnerT(lane), start.OuterT(lane)});
     left_m = std::max({left_m, start.InnerT(lane), start.OuterT(lane)});
   }

@@ -14,13 +14,6 @@ namespace {
 constexpr double kTownSpeedMps = 23;
 constexpr double kMotorwaySpeedMps = 27;
 
-bool CarriesTraffic(const map::Lane& lane) {
-  return lane.id != 0 &&
-         ((lane.type & map::kTrafficLanes) != 0 ||
-          lane.type_name == "connectingramp" || lane.type_name == "sliplane" ||
-          lane.type_name == "bus");
-}
-
 bool IsSidewalk(const map::Lane& lane) {
   return lane.id != 0 &&
          (lane.type == map::kLaneSidewalk || lane.type_name == "walking" ||
@@ -64,7 +57,7 @@ struct Neighbours {
 // Zero for spare ground, which is left to the terrain.
 int PavingOf(const map::Road& road, const map::Section& section,
              const map::Lane& lane, double width_m) {
-  if (CarriesTraffic(lane)) return kTrafficLane;
+  if (lane.carries_traffic) return kTrafficLane;
   if (IsSidewalk(lane)) return kSidewalk;
   const Neighbours outside(section, lane, lane.id > 0 ? 1 : -1);
   const Neighbours inside(section, lane, lane.id > 0 ? -1 : 1);
@@ -128,7 +121,7 @@ bool LooksLikeMotorway(const map::Road& road) {
   std::array<int, 2> traffic_lanes{};
   bool ramp = false;
   for (const map::Lane& lane : road.sections.front().lanes) {
-    traffic_lanes[lane.id > 0] += CarriesTraffic(lane);
+    traffic_lanes[lane.id > 0] += lane.carries_traffic;
     ramp |= (lane.type & (map::kLaneOnRamp | map::kLaneOffRamp |
                           map::kLaneEntry | map::kLaneExit)) != 0;
   }
@@ -148,8 +141,9 @@ bool Joins(const map::Map& map, const map::Road& road,
 District DistrictOf(const Stretch& stretch, Side side) {
   const int outer = stretch.OuterBand(side, kCarriageway | kSidewalk);
   if (outer >= 0 && stretch.bands[outer].paving == kSidewalk) {
-    const auto traffic_lanes = std::ranges::count_if(
-        stretch.road->sections[stretch.section].lanes, CarriesTraffic);
+    const auto traffic_lanes =
+        std::ranges::count_if(stretch.road->sections[stretch.section].lanes,
+                              &map::Lane::carries_traffic);
     return stretch.bands[outer].width_m >= 3 || traffic_lanes >= 4
                ? District::kDowntown
                : District::kStreet;

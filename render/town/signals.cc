@@ -38,7 +38,7 @@ bool IsOnTrafficLane(const map::Map& map, const Vec3& point_m) {
   const std::optional<map::Ground> ground = map.GroundAt(point_m);
   return ground && ground->distance_m == 0 &&
          std::abs(ground->z_m - point_m.z) < kHeadroomM &&
-         (map.network().lane(ground->position.lane).type & map::kTrafficLanes);
+         map.network().lane(ground->position.lane).carries_traffic;
 }
 
 // The least move along y that takes a post off the traffic lanes. Zero if it is

@@ -376,6 +376,17 @@ TEST(GroundTest, TakesTheLevelNearestToTheHint) {
   EXPECT_NEAR(across.roll_deg, slope_deg, 1e-6);
 }
 
+TEST(GroundTest, ABusLaneWinsOverASidewalkAcrossIt) {
+  const auto one_lane = [](const std::string& type) {
+    return RoadXml{
+        .id = type,
+        .lanes = SectionXml("", LaneXml(-1, Poly("width", 0, 4), type))}
+        .Text();
+  };
+  const auto map = Load(one_lane("sidewalk") + one_lane("bus"));
+  EXPECT_EQ(map->GroundAt({50, 2, 1})->z_m, 0);
+}
+
 TEST(GroundTest, AGapAtAJointDoesNotDropThroughABridge) {
   const auto map = Load(
       RoadXml{.id = "low", .length = 200}.Text() +

@@ -65,8 +65,7 @@ void ExpectClearLanes(const std::filesystem::path& path) {
       for (const map::Lane& lane : cross.section().lanes) {
         const double inner_m = cross.InnerT(lane);
         const double outer_m = cross.OuterT(lane);
-        if ((lane.type & map::kTrafficLanes) == 0 ||
-            std::abs(outer_m - inner_m) < 1) {
+        if (!lane.carries_traffic || std::abs(outer_m - inner_m) < 1) {
           continue;
         }
         const double share = 0.1 + 0.4 * (++sample % 3);
