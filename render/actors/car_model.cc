@@ -257,7 +257,7 @@ class CarBuilder {
     const auto lamp = [&](Aspect end, Glow glow, const Quad& quad_m) {
       const Shapes lens = matte.With(SharedMaterials().lamp(glow));
       for (const std::vector<Vertex>& piece :
-           Decal(end == Aspect::kFront ? body_ : tail(), end, quad_m)) {
+           ProjectOnto(end == Aspect::kFront ? body_ : tail(), end, quad_m)) {
         for (size_t i = 2; i < piece.size(); ++i) {
           lens.Triangle(piece[0], piece[i - 1], piece[i]);
         }
@@ -294,11 +294,11 @@ class CarBuilder {
     double reach_m = 0;
     const double low_m = height_m - kExtentM.y;
     const double high_m = height_m + kExtentM.y;
-    for (const std::vector<Vertex>& piece : Decal(mesh, end,
-                                                  {{0, low_m},
-                                                   {kExtentM.x, low_m},
-                                                   {kExtentM.x, high_m},
-                                                   {0, high_m}})) {
+    for (const std::vector<Vertex>& piece : ProjectOnto(mesh, end,
+                                                        {{0, low_m},
+                                                         {kExtentM.x, low_m},
+                                                         {kExtentM.x, high_m},
+                                                         {0, high_m}})) {
       for (const Vertex& vertex : piece) {
         reach_m = std::max(reach_m, sign * vertex.position_m.x);
       }

@@ -261,8 +261,8 @@ ShellMesh Tessellate(const Shell& shell, const std::vector<Arch>& arches,
   return mesh;
 }
 
-std::vector<std::vector<Vertex>> Decal(const ShellMesh& mesh, Aspect end,
-                                       const std::vector<Vec2>& quad_m) {
+std::vector<std::vector<Vertex>> ProjectOnto(const ShellMesh& mesh, Aspect end,
+                                             const std::vector<Vec2>& quad_m) {
   constexpr double kLiftM = 0.005;
   constexpr double kDepthM = 0.75;
   const double sign = end == Aspect::kFront ? 1 : -1;

@@ -72,8 +72,8 @@ ShellMesh Tessellate(const Shell& shell, const std::vector<Arch>& arches,
 // The part of `mesh` that shows inside a convex quad of (y, z) from `end`,
 // lifted off it, as convex polygons. Texture coordinates run from (0, 0) at the
 // quad's first corner, through (1, 0) at the second, to (1, 1) at the third.
-std::vector<std::vector<Vertex>> Decal(const ShellMesh& mesh, Aspect end,
-                                       const std::vector<Vec2>& quad_m);
+std::vector<std::vector<Vertex>> ProjectOnto(const ShellMesh& mesh, Aspect end,
+                                             const std::vector<Vec2>& quad_m);
 
 }  // namespace roadlens::render
 

@@ -10,7 +10,7 @@
 #include "absl/strings/match.h"
 #include "map/sign_catalogue.h"
 #include "render/actors/levels.h"
-#include "render/town/paint.h"
+#include "render/town/painted_objects.h"
 #include "render/town/roads.h"
 #include "render/town/scenery.h"
 

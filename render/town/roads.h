@@ -6,8 +6,8 @@
 #include <array>
 #include <vector>
 
+#include "render/town/decal.h"
 #include "render/town/ground_mesh.h"
-#include "render/town/paint.h"
 #include "render/town/site.h"
 
 namespace roadlens::render {

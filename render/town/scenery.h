@@ -28,6 +28,11 @@ class Scenery {
     return Random(Mix(Mix(site_.settings.seed, purpose), index));
   }
 
+  // Whether `plan` is off the carriageway and clear of all that stands.
+  bool HasRoom(const Polygon& plan) const {
+    return !solids.Touch(plan) && !site_.pavement.Touches(plan, {kCarriageway});
+  }
+
   // The model stays empty until BuildModels makes them all, in parallel.
   const Model* Defer(std::function<Model()> make);
   void BuildModels();

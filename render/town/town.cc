@@ -6,6 +6,7 @@
 #include "core/status.h"
 #include "render/town/bound_assets.h"
 #include "render/town/limits.h"
+#include "render/town/painted_objects.h"
 #include "render/town/roads.h"
 #include "render/town/scenery.h"
 #include "render/town/signals.h"

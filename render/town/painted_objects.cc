@@ -1,4 +1,4 @@
-// Turns the map's painted objects and signals into decals.
+#include "render/town/painted_objects.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,6 @@
 #include "absl/strings/match.h"
 #include "map/surface.h"
 #include "render/town/lettering.h"
-#include "render/town/paint.h"
 
 namespace roadlens::render {
 namespace {
@@ -20,9 +19,9 @@ constexpr double kLineWidthM = 0.125;
 constexpr double kStopLineWidthM = 0.45;
 constexpr double kLongestPieceM = 6;
 
-class Painter {
+class RoadPainter {
  public:
-  explicit Painter(std::vector<Decal>& decals) : decals_(decals) {}
+  explicit RoadPainter(std::vector<Decal>& decals) : decals_(decals) {}
 
   map::MarkColor color = map::MarkColor::kWhite;
   bool crosswalk = false;
@@ -153,7 +152,7 @@ std::vector<Vec3> OutlineOf(const map::Object& object) {
 
 // Zebra stripes, lines along the two long sides, or both.
 void PaintCrosswalk(const std::vector<Vec3>& outline_m, const std::string& name,
-                    Painter painter) {
+                    RoadPainter painter) {
   painter.crosswalk = true;
   std::vector<std::pair<Vec3, Vec3>> sides_m;
   for (size_t i = 0; i < outline_m.size(); ++i) {
@@ -180,7 +179,7 @@ std::string NameOf(const map::Object& object) {
 
 // The lines and hatched areas that RoadRunner writes as untyped objects.
 void PaintByName(const map::Object& object, const std::string& name,
-                 Painter& painter) {
+                 RoadPainter& painter) {
   std::vector<Vec3> points_m = OutlineOf(object);
   if (points_m.size() < 2) return;
   const bool chevron = StrContains(name, "chevron");
@@ -204,7 +203,8 @@ void PaintByName(const map::Object& object, const std::string& name,
        .gap_m = StrContains(name, "dashed") ? 2 * dash_m : 0});
 }
 
-void PaintObject(const Site& site, const map::Object& object, Painter painter) {
+void PaintObject(const Site& site, const map::Object& object,
+                 RoadPainter painter) {
   const std::string name = NameOf(object);
   if (object.type == "parkingspace") {
     std::vector<Vec3> outline_m = OutlineOf(object);
@@ -240,7 +240,7 @@ void PaintObject(const Site& site, const map::Object& object, Painter painter) {
 
 // A line across each lane that `signal` governs.
 void PaintStopLines(const Site& site, const map::Signal& signal,
-                    Painter& painter) {
+                    RoadPainter& painter) {
   for (const auto& [ref, s_m] : signal.lanes) {
     const map::Lane& lane = site.map.network().lane(ref);
     if (!lane.carries_traffic) continue;
@@ -252,7 +252,7 @@ void PaintStopLines(const Site& site, const map::Signal& signal,
 
 // From kerb to kerb, starting at the signal.
 void PaintCrosswalk(const map::Road& road, const map::Signal& signal,
-                    Painter& painter) {
+                    RoadPainter& painter) {
   const double depth_m = std::clamp(signal.value.value_or(3), 2.0, 8.0);
   const double s_m = std::min(signal.s_m, road.length_m - depth_m);
   const map::CrossSection start(road, s_m + 0.3);
@@ -270,7 +270,8 @@ void PaintCrosswalk(const map::Road& road, const map::Signal& signal,
                  "", painter);
 }
 
-void PaintSignal(const Site& site, const map::Signal& signal, Painter painter) {
+void PaintSignal(const Site& site, const map::Signal& signal,
+                 RoadPainter painter) {
   const map::Road& road = site.map.roads()[signal.road];
   const std::string name = absl::AsciiStrToLower(signal.name);
   if (signal.kind == map::SignalKind::kPaintedStop) {
@@ -303,10 +304,10 @@ bool IsPaint(const map::Object& object) {
 std::vector<Decal> CollectDecals(const Site& site) {
   std::vector<Decal> decals;
   for (const map::Object& object : site.map.objects()) {
-    PaintObject(site, object, Painter(decals));
+    PaintObject(site, object, RoadPainter(decals));
   }
   for (const map::Signal& signal : site.map.signals()) {
-    PaintSignal(site, signal, Painter(decals));
+    PaintSignal(site, signal, RoadPainter(decals));
   }
   return decals;
 }

@@ -1,8 +1,7 @@
-#ifndef ROADLENS_RENDER_TOWN_PAINT_H_
-#define ROADLENS_RENDER_TOWN_PAINT_H_
+#ifndef ROADLENS_RENDER_TOWN_DECAL_H_
+#define ROADLENS_RENDER_TOWN_DECAL_H_
 
 #include <cstdint>
-#include <vector>
 
 #include "map/road.h"
 #include "render/town/ground_mesh.h"
@@ -30,12 +29,6 @@ enum class Fit : uint8_t {
 // Lays `decal` on the road, or on the terrain where there is none.
 void Drape(const Site& site, const Decal& decal, Fit fit, GroundMesh& mesh);
 
-// Whether `object` is nothing but paint.
-bool IsPaint(const map::Object& object);
-
-// Crosswalks, stop lines, arrows, words and the markings of objects.
-std::vector<Decal> CollectDecals(const Site& site);
-
 }  // namespace roadlens::render
 
-#endif  // ROADLENS_RENDER_TOWN_PAINT_H_
+#endif  // ROADLENS_RENDER_TOWN_DECAL_H_
