@@ -65,13 +65,13 @@ HWY_INLINE Pair GatherPairs(const void* base, I index) {
                        hn::BitCast(wide, hn::ShiftRight<32>(offsets))));
 }
 
-// The same by plain loads, which is faster for indices stored some time ago.
-HWY_INLINE Pair LoadPairs(const int32_t* base,
-                          const std::array<int32_t, kLanes>& indices) {
+// The two 32-bit values at `address(lane)`, for each lane.
+template <typename Address>
+HWY_INLINE Pair LoadPairs(Address address) {
   const PairTag wide;
   const auto pair = [&](int lane) HWY_ATTR {
     int64_t value;
-    std::memcpy(&value, base + indices[lane % kLanes], sizeof(value));
+    std::memcpy(&value, address(lane % kLanes), sizeof(value));
     return hn::Set(wide, value);
   };
   const auto every_second = [&](int lane) HWY_ATTR {
@@ -84,27 +84,45 @@ HWY_INLINE Pair LoadPairs(const int32_t* base,
   return Unzip(every_second(0), every_second(1));
 }
 
-// base[index] and the two values after it. It reads one more.
-template <typename Tag = FloatTag>
-HWY_INLINE F3 LoadTriples(const float* base,
+// As GatherPairs, which it beats for indices stored some time ago.
+HWY_INLINE Pair LoadPairs(const int32_t* base,
                           const std::array<int32_t, kLanes>& indices) {
+  return LoadPairs([&](int lane) { return base + indices[lane]; });
+}
+
+struct Quad {
+  F3 xyz;
+  F w;
+};
+
+// The four floats at `address(lane)`, for each lane.
+template <typename Address, typename Tag = FloatTag>
+HWY_INLINE Quad LoadQuads(Address address) {
   const Tag tag;
   const auto quads = [&](int lane) HWY_ATTR {
     if constexpr (hn::MaxLanes(Tag()) == 4) {
-      return hn::LoadU(tag, base + indices[lane]);
+      return hn::LoadU(tag, address(lane));
     } else {
       const hn::Half<Tag> half;
-      return hn::Combine(tag, hn::LoadU(half, base + indices[lane + 4]),
-                         hn::LoadU(half, base + indices[lane]));
+      return hn::Combine(tag, hn::LoadU(half, address(lane + 4)),
+                         hn::LoadU(half, address(lane)));
     }
   };
   const F a = quads(0), b = quads(1), c = quads(2), d = quads(3);
-  const F low_ac = hn::InterleaveLower(a, c),
-          low_bd = hn::InterleaveLower(b, d);
-  return {hn::InterleaveLower(low_ac, low_bd),
-          hn::InterleaveUpper(kF, low_ac, low_bd),
-          hn::InterleaveLower(hn::InterleaveUpper(kF, a, c),
-                              hn::InterleaveUpper(kF, b, d))};
+  const F low_ac = hn::InterleaveLower(a, c);
+  const F low_bd = hn::InterleaveLower(b, d);
+  const F high_ac = hn::InterleaveUpper(kF, a, c);
+  const F high_bd = hn::InterleaveUpper(kF, b, d);
+  return {{hn::InterleaveLower(low_ac, low_bd),
+           hn::InterleaveUpper(kF, low_ac, low_bd),
+           hn::InterleaveLower(high_ac, high_bd)},
+          hn::InterleaveUpper(kF, high_ac, high_bd)};
+}
+
+// base[index] and the two values after it. It reads one more.
+HWY_INLINE F3 LoadTriples(const float* base,
+                          const std::array<int32_t, kLanes>& indices) {
+  return LoadQuads([&](int lane) { return base + indices[lane]; }).xyz;
 }
 
 // table[index] for a table of a few whole vectors, by shuffles.

@@ -10,25 +10,14 @@
 #include <cstdint>
 #include <span>
 
-#include "render/image/simd-inl.h"
-#include "render/raster/setup.h"
+#include "render/image/lanes-inl.h"
+#include "render/raster/triangles-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
 
 // The most triangles that a grid holds between flushes.
 inline constexpr int kMaxQueued = 64;
-
-HWY_INLINE F Evaluate(const Vec3f& plane, F x_px, F y_px) {
-  return hn::MulAdd(Splat(plane.y), y_px,
-                    hn::MulAdd(Splat(plane.x), x_px, Splat(plane.z)));
-}
-
-// It never falls as the plane rises, so it also bounds a block from a corner.
-HWY_INLINE F Nearness(const Surface& surface, F x_px, F y_px) {
-  return Clamp(Evaluate(surface.nearness, x_px, y_px), surface.least,
-               surface.most);
-}
 
 // The sign of each lane where the surface covers the sample and is nearer.
 HWY_INLINE I Wins(I outside, F mine, F held) {
@@ -37,12 +26,12 @@ HWY_INLINE I Wins(I outside, F mine, F held) {
 
 // Returns the nearness that the lanes have then.
 template <bool kOrthographic>
-HWY_INLINE F Write(I wins, F mine, F held, int32_t id, float* nearness) {
+HWY_INLINE F Write(I wins, F mine, F held, I id, float* nearness) {
   const F nearest = hn::IfNegativeThenElse(AsFloat(wins), mine, held);
   Store(nearest, nearness);
   if constexpr (!kOrthographic) {
     auto* ids = reinterpret_cast<int32_t*>(nearness + kBlockPixels);
-    Store(hn::IfNegativeThenElse(wins, SplatInt(id), Load(ids)), ids);
+    Store(hn::IfNegativeThenElse(wins, id, Load(ids)), ids);
   }
   return nearest;
 }
@@ -52,9 +41,9 @@ HWY_INLINE F Write(I wins, F mine, F held, int32_t id, float* nearness) {
 // a Block. It returns a nearness that the lanes will not end up below.
 template <bool kOrthographic>
 struct SolidFiller {
-  HWY_INLINE F operator()(const Surface& surface, const Surface*, I outside,
-                          F x_px, F y_px, float* nearness) const {
-    const F mine = Nearness(surface, x_px, y_px);
+  HWY_INLINE F operator()(const Surface& surface, I outside, F x_px, F y_px,
+                          float* nearness) const {
+    const F mine = surface.Nearness(x_px, y_px);
     const F held = Load(nearness);
     return Write<kOrthographic>(Wins(outside, mine, held), mine, held,
                                 surface.id, nearness);
@@ -71,7 +60,7 @@ class CutoutFiller {
   struct Candidate {
     I outside;
     F x_px, y_px;
-    const Surface* surface;
+    ReadyTriangles triangle;
     float* nearness;
   };
   static constexpr int kFull = 48;
@@ -81,11 +70,16 @@ class CutoutFiller {
   CutoutFiller(const Mask& mask, Room& room)
       : mask_(mask), first_(room.data()), end_(first_) {}
 
-  HWY_INLINE F operator()(const Surface& surface, const Surface* lasting,
-                          I outside, F x_px, F y_px, float* nearness) {
+  HWY_INLINE F operator()(const Surface& surface, I outside, F x_px, F y_px,
+                          float* nearness) {
     const F held = Load(nearness);
-    const I wins = Wins(outside, Nearness(surface, x_px, y_px), held);
-    *end_ = {outside, x_px, y_px, lasting, nearness};
+    const I wins = Wins(outside, surface.Nearness(x_px, y_px), held);
+    // One by one, as a whole struct would be copied through the stack.
+    end_->outside = outside;
+    end_->x_px = x_px;
+    end_->y_px = y_px;
+    end_->triangle = surface.triangle;
+    end_->nearness = nearness;
     end_ += Bits(Less(wins, SplatInt(0))) != 0;
     return held;
   }
@@ -94,17 +88,18 @@ class CutoutFiller {
   }
   HWY_INLINE void Finish() {
     const Sampler& sampler = mask_.sampler;
-    if (HWY_LIKELY(sampler.wrap_u == Wrap::kRepeat &&
-                   sampler.wrap_v == Wrap::kRepeat)) {
-      Cut<true>(mask_, {first_, end_});
-    } else {
-      Cut<false>(mask_, {first_, end_});
-    }
+    const bool repeats =
+        sampler.wrap_u == Wrap::kRepeat && sampler.wrap_v == Wrap::kRepeat;
+    const bool is_small = 1 << 2 * mask_.size_log2 <= 32 * kLanes;
+    (!repeats   ? Cut<false, false>
+     : is_small ? Cut<true, true>
+                : Cut<true, false>)(mask_, {first_, end_});
     end_ = first_;
   }
 
  private:
-  template <bool kRepeats>
+  // A small mask fits a vector, where a shuffle reads it.
+  template <bool kRepeats, bool kIsSmall>
   static HWY_NOINLINE void Cut(const Mask mask,
                                std::span<const Candidate> candidates) {
     const I last = SplatInt((1 << mask.size_log2) - 1);
@@ -118,19 +113,26 @@ class CutoutFiller {
           hn::ShiftRight<31>(hn::ShiftLeftSame(index, 31 - mask.size_log2));
       return (index ^ odd_repeat) & last;
     };
-    for (const auto& [outside, x_px, y_px, surface, nearness] : candidates) {
-      const F mine = Nearness(*surface, x_px, y_px);
+    const I small_mask = Load(mask.words);
+    for (const auto& [outside, x_px, y_px, triangle, nearness] : candidates) {
+      const Surface surface(triangle);
+      const F mine = surface.Nearness(x_px, y_px);
       const F scale = kOrthographic ? Splat(1) : 1.0F / mine;
-      const I u =
-          texel(Evaluate(surface->u, x_px, y_px) * scale, mask.sampler.wrap_u);
-      const I v =
-          texel(Evaluate(surface->v, x_px, y_px) * scale, mask.sampler.wrap_v);
+      const auto at = [&, &x_px = x_px, &y_px = y_px](int column) HWY_ATTR {
+        return Evaluate(FirstPlane(surface.triangle, column), x_px, y_px) *
+               scale;
+      };
+      const I u = texel(at(ReadyTriangles::kU), mask.sampler.wrap_u);
+      const I v = texel(at(ReadyTriangles::kV), mask.sampler.wrap_v);
       const I bit = hn::ShiftLeftSame(v, mask.size_log2) + u;
-      const I covered = Gather(mask.words, hn::ShiftRight<5>(bit))
-                        << (bit & SplatInt(31));
+      const I index = hn::ShiftRight<5>(bit);
+      const I word = kIsSmall ? hn::TableLookupLanes(
+                                    small_mask, hn::IndicesFromVec(kI, index))
+                              : Gather(mask.words, index);
       const F held = Load(nearness);
-      Write<kOrthographic>(Wins(outside, mine, held) & covered, mine, held,
-                           surface->id, nearness);
+      Write<kOrthographic>(
+          Wins(outside, mine, held) & (word << (bit & SplatInt(31))), mine,
+          held, surface.id, nearness);
     }
   }
 

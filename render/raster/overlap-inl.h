@@ -14,17 +14,32 @@
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
 
+// Lanes as the two coordinates that a PackedRect keeps in each.
+using HalfTag = hn::Repartition<int16_t, IntTag>;
+
+HWY_INLINE I MinOfHalves(I a, I b) {
+  return hn::BitCast(
+      kI, hn::Min(hn::BitCast(HalfTag(), a), hn::BitCast(HalfTag(), b)));
+}
+HWY_INLINE I MaxOfHalves(I a, I b) {
+  return hn::BitCast(
+      kI, hn::Max(hn::BitCast(HalfTag(), a), hn::BitCast(HalfTag(), b)));
+}
+
 // Which of a vector of PackedRects share a pixel with `window`.
-HWY_INLINE M Overlaps(const int32_t* lows, const int32_t* highs,
-                      PackedRect window) {
-  const hn::Repartition<int16_t, IntTag> halves;
+HWY_INLINE M Overlaps(I lows, I highs, PackedRect window) {
+  const HalfTag halves;
   const auto less = [&](I a, I b) HWY_ATTR {
     return hn::BitCast(kI, hn::VecFromMask(halves, hn::BitCast(halves, a) <
                                                        hn::BitCast(halves, b)));
   };
-  return Equal(less(Load(lows), SplatInt(window.high)) &
-                   less(SplatInt(window.low), Load(highs)),
-               SplatInt(-1));
+  return Equal(
+      less(lows, SplatInt(window.high)) & less(SplatInt(window.low), highs),
+      SplatInt(-1));
+}
+HWY_INLINE M Overlaps(const int32_t* lows, const int32_t* highs,
+                      PackedRect window) {
+  return Overlaps(Load(lows), Load(highs), window);
 }
 
 }  // namespace roadlens::render::HWY_NAMESPACE

@@ -19,10 +19,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
 
-// A bit for each of the patch's blocks that touch the face's `pixels`.
-HWY_INLINE uint64_t BlocksUnder(const LensPatch& patch, const Rect& pixels) {
+// A bit for each of the patch's blocks that touch `window` on the face.
+HWY_INLINE uint64_t BlocksUnder(const LensPatch& patch, PackedRect window) {
   static_assert(kPatchBlocks == 64);
-  const PackedRect window(pixels);
   uint64_t blocks = 0;
   HWY_UNROLL(8)
   for (int i = 0; i < kPatchBlocks; i += kLanes)
@@ -40,7 +39,8 @@ class PatchGrid {
       : blocks_(target.tile.block(0)),
         floors_(target.tile.floors()),
         patch_(*target.patch),
-        slack_px_(0x1p-21 * std::max(view.width, view.height)) {}
+        slack_px_(0x1p-21F *
+                  static_cast<float>(std::max(view.width, view.height))) {}
 
   HWY_INLINE bool MayShow(const Rect& pixels, float nearness) const {
     const PackedRect window(pixels);
@@ -53,47 +53,97 @@ class PatchGrid {
     return false;
   }
 
-  HWY_INLINE void Add(const ReadyTriangle& triangle, const Rect& pixels) {
-    uint64_t left = BlocksUnder(patch_, pixels);
-    const std::array<Vec3f, 3> edges = {
-        MakeEdge(triangle, 0), MakeEdge(triangle, 1), MakeEdge(triangle, 2)};
-    const I owner = LaneIndex() + SplatInt(queued_count_ * kPatchBlocks);
-    queued_[queued_count_++] = {edges, &triangle.surface};
-    int32_t* end = entries_.data() + entry_count_;
-    constexpr uint64_t kVector = (1 << kLanes) - 1;
-    while (left != 0) {
-      const int first = std::countr_zero(left) & -kLanes;
-      const F x_px = Load(&patch_.middle_x_px[first]);
-      const F y_px = Load(&patch_.middle_y_px[first]);
-      const auto most = [&](const Vec3f& edge) HWY_ATTR {
-        return AsInt(Evaluate(edge, x_px, y_px) +
-                     Load(&patch_.reach_x_px[first]) * std::abs(edge.x) +
-                     Load(&patch_.reach_y_px[first]) * std::abs(edge.y));
-      };
-      const Surface& surface = triangle.surface;
-      const M may_show =
-          Nearness(surface,
-                   x_px + hn::CopySignToAbs(Load(&patch_.reach_x_px[first]),
-                                            Splat(surface.nearness.x)),
-                   y_px + hn::CopySignToAbs(Load(&patch_.reach_y_px[first]),
-                                            Splat(surface.nearness.y))) >
-          Load(floors_ + first);
-      const I under = SplatInt(static_cast<int32_t>(left >> first))
-                      << (SplatInt(31) - LaneIndex());
-      const I inside =
-          hn::AndNot(most(edges[0]) | most(edges[1]) | most(edges[2]), under);
-      end = Append(owner + SplatInt(first),
-                   hn::And(Less(inside, SplatInt(0)), may_show), end);
-      left &= ~(kVector << first);
+  HWY_INLINE void Queue(ReadyTriangles triangles, int first, I lows, I highs) {
+    Store(lows, &lows_[first]);
+    Store(highs, &highs_[first]);
+    const auto corner = [&](int column, int i) HWY_ATTR {
+      return AsInt(Each(triangles + first, column + i % 3));
+    };
+    HWY_UNROLL(3)
+    for (int i = 0; i < 3; ++i) {
+      const I x = corner(ReadyTriangles::kX, i);
+      const I y = corner(ReadyTriangles::kY, i);
+      const F per_x = ToFloat(y - corner(ReadyTriangles::kY, i + 1));
+      const F per_y = ToFloat(corner(ReadyTriangles::kX, i + 1) - x);
+      Store(per_x, &edges_[i][0][first]);
+      Store(per_y, &edges_[i][1][first]);
+      Store(slack_px_ * (hn::Abs(per_x) + hn::Abs(per_y)) -
+                SumOfProducts(per_x, x, per_y, y) * (1.0F / kSubpixels),
+            &edges_[i][2][first]);
     }
-    entry_count_ = static_cast<int>(end - entries_.data());
   }
 
   template <typename Fill>
-  HWY_NOINLINE void Flush(Fill fill) {
-    for (const uint32_t entry : std::span(entries_.data(), entry_count_)) {
-      const std::array<Vec3f, 3> edges = queued_[entry / kPatchBlocks].edges;
-      const Surface surface = *queued_[entry / kPatchBlocks].surface;
+  HWY_INLINE void Flush(ReadyTriangles triangles, uint64_t chosen,
+                        const Fill& fill) {
+    FillBlocks(triangles, FindBlocks(triangles, chosen), fill);
+  }
+
+ private:
+  using Edges = std::array<F3, 3>;  // Planes that are negative outside.
+
+  // a x + b y for whole numbers below 2^22, as precise as the sum can be. The
+  // products may be far larger, so what rounding loses is found in integers.
+  static HWY_INLINE F SumOfProducts(F a, I x, F b, I y) {
+    const F rough = a * ToFloat(x) + b * ToFloat(y);
+    const F high = hn::Round(rough * 0x1p-24F);
+    const I exact = hn::ConvertTo(kI, a) * x + hn::ConvertTo(kI, b) * y;
+    return high * 0x1p24F +
+           ToFloat(exact - hn::ShiftLeft<24>(RoundToInt(high)));
+  }
+
+  HWY_INLINE Edges EdgesOf(size_t owner) const {
+    const auto edge = [&](int i) HWY_ATTR {
+      return F3{Splat(edges_[i][0][owner]), Splat(edges_[i][1][owner]),
+                Splat(edges_[i][2][owner])};
+    };
+    return {edge(0), edge(1), edge(2)};
+  }
+
+  HWY_NOINLINE std::span<const int32_t> FindBlocks(ReadyTriangles triangles,
+                                                   uint64_t chosen) {
+    int32_t* end = entries_.data();
+    for (; chosen != 0; chosen &= chosen - 1) {
+      const int owner = std::countr_zero(chosen);
+      const Edges edges = EdgesOf(owner);
+      const Surface surface(triangles + owner);
+      constexpr uint64_t kVector = (1 << kLanes) - 1;
+      for (uint64_t left =
+               BlocksUnder(patch_, PackedRect(lows_[owner], highs_[owner]));
+           left != 0;) {
+        const int first = std::countr_zero(left) & -kLanes;
+        const F x_px = Load(&patch_.middle_x_px[first]);
+        const F y_px = Load(&patch_.middle_y_px[first]);
+        const F reach_x_px = Load(&patch_.reach_x_px[first]);
+        const F reach_y_px = Load(&patch_.reach_y_px[first]);
+        const auto most = [&](const F3& edge) HWY_ATTR {
+          return AsInt(Evaluate(edge, x_px, y_px) +
+                       reach_x_px * hn::Abs(edge.x) +
+                       reach_y_px * hn::Abs(edge.y));
+        };
+        const M may_show =
+            surface.Nearness(
+                x_px + hn::CopySignToAbs(reach_x_px, surface.plane.x),
+                y_px + hn::CopySignToAbs(reach_y_px, surface.plane.y)) >
+            Load(floors_ + first);
+        const I under = SplatInt(static_cast<int32_t>(left >> first))
+                        << (SplatInt(31) - LaneIndex());
+        const I inside =
+            hn::AndNot(most(edges[0]) | most(edges[1]) | most(edges[2]), under);
+        end = Append(LaneIndex() + SplatInt(owner * kPatchBlocks + first),
+                     hn::And(Less(inside, SplatInt(0)), may_show), end);
+        left &= ~(kVector << first);
+      }
+    }
+    return {entries_.data(), end};
+  }
+
+  template <typename Fill>
+  HWY_NOINLINE void FillBlocks(ReadyTriangles triangles,
+                               std::span<const int32_t> entries, Fill fill) {
+    for (const uint32_t entry : entries) {
+      const Edges edges = EdgesOf(entry / kPatchBlocks);
+      const Surface surface(triangles + entry / kPatchBlocks);
       const LensPatch::Rays& rays = patch_.rays[entry % kPatchBlocks];
       Block* block = blocks_ + entry % kPatchBlocks * kSamples;
       F floor = Splat(kClosed);
@@ -108,44 +158,27 @@ class PatchGrid {
             x_px = x_px + offset_px.x;
             y_px = y_px + offset_px.y;
           }
-          floor = hn::Min(floor,
-                          fill(surface, queued_[entry / kPatchBlocks].surface,
-                               AsInt(Evaluate(edges[0], x_px, y_px)) |
-                                   AsInt(Evaluate(edges[1], x_px, y_px)) |
-                                   AsInt(Evaluate(edges[2], x_px, y_px)),
-                               x_px, y_px, &block->nearness[at]));
+          floor =
+              hn::Min(floor, fill(surface,
+                                  AsInt(Evaluate(edges[0], x_px, y_px)) |
+                                      AsInt(Evaluate(edges[1], x_px, y_px)) |
+                                      AsInt(Evaluate(edges[2], x_px, y_px)),
+                                  x_px, y_px, &block->nearness[at]));
         }
       }
       floors_[entry % kPatchBlocks] = Least(floor);
       fill.EndBlock();
     }
     fill.Finish();
-    queued_count_ = entry_count_ = 0;
-  }
-
- private:
-  struct Queued {
-    std::array<Vec3f, 3> edges;  // Planes that are negative outside.
-    const Surface* surface;
-  };
-
-  HWY_INLINE Vec3f MakeEdge(const ReadyTriangle& triangle, int from) const {
-    const double per_x = triangle.y[from] - triangle.y[from + 1];
-    const double per_y = triangle.x[from + 1] - triangle.x[from];
-    return {
-        per_x, per_y,
-        slack_px_ * (std::abs(per_x) + std::abs(per_y)) -
-            (per_x * triangle.x[from] + per_y * triangle.y[from]) / kSubpixels};
   }
 
   Block* blocks_;
   float* floors_;
   const LensPatch& patch_;
-  double slack_px_;
-  int queued_count_ = 0;
-  int entry_count_ = 0;
-  std::array<Queued, kMaxQueued> queued_;
-  // A triangle's place in `queued_` x kPatchBlocks + a block that it touches.
+  float slack_px_;
+  std::array<int32_t, kMaxQueued> lows_, highs_;
+  std::array<std::array<std::array<float, kMaxQueued>, 3>, 3> edges_;
+  // A triangle's number x kPatchBlocks + a block that it touches.
   std::array<int32_t, kMaxQueued * kPatchBlocks + kLanes> entries_;
 };
 

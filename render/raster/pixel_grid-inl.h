@@ -9,8 +9,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
-#include <cstdlib>
 
 #include "render/image/lanes-inl.h"
 #include "render/raster/fill-inl.h"
@@ -66,160 +66,194 @@ class PixelGrid {
     return false;
   }
 
-  // `pixels` bound the triangle's samples in the tile. At most kMaxQueued wait
-  // for Flush.
-  HWY_INLINE void Add(const ReadyTriangle& triangle, const Rect& pixels) {
-    Queued& queued = queued_[queued_count_++];
-    queued.surface = triangle.surface;
-    queued.under = tile_.BlocksUnder(pixels);
-    MakeEdges(triangle,
-              origin_ + glm::ivec2(queued.under.x0 * kBlockWidth,
-                                   queued.under.y0 * kBlockHeight) *
-                            kSubpixels,
-              queued);
+  // Prepares a vector of `triangles` from `first` on, which is below
+  // kMaxQueued. The PackedRects bound their samples in the tile.
+  HWY_INLINE void Queue(ReadyTriangles triangles, int first, I lows, I highs) {
+    const auto set = [&](int field, I values)
+                         HWY_ATTR { Store(values, &queue_[field][first]); };
+    const I corner = SplatInt(PackedRect(tile_.pixels()).low);
+    const auto [column, row] = BlockOf(lows - corner);
+    const auto [last_column, last_row] =
+        BlockOf(highs - corner - SplatInt(0x10001));
+    // Lanes run along the box's longer side, and a loop across it.
+    const M is_tall = Less(last_column - column, last_row - row);
+    set(kIsTall, AsInt(hn::VecFromMask(kF, is_tall)));
+    set(kLastAlong, hn::Max(last_column - column, last_row - row));
+    set(kLastAcross, hn::Min(last_column - column, last_row - row));
+    set(kFirstFloor, Select(is_tall, column * SplatInt(kMaxRows) + row,
+                            row * SplatInt(columns_) + column));
+    set(kFirstEntry,
+        hn::ShiftLeft<kColumnShift>(column) | hn::ShiftLeft<kRowShift>(row) |
+            hn::ShiftLeft<kOwnerShift>(LaneIndex() + SplatInt(first)));
+    const Pair start{
+        column * SplatInt(kBlockWidth * kSubpixels) + SplatInt(origin_.x),
+        row * SplatInt(kBlockHeight * kSubpixels) + SplatInt(origin_.y)};
+    triangles = triangles + first;
+    const auto nearest = [&](int axis, I first_sample, int block_px) HWY_ATTR {
+      constexpr float kSpreadPx = kSamples > 1 ? 0.5F : 0;
+      return AsInt(ToFloat(first_sample) * (1.0F / kSubpixels) +
+                   hn::IfNegativeThenElse(
+                       Each(triangles, ReadyTriangles::kNearness + axis),
+                       Splat(-kSpreadPx),
+                       Splat(static_cast<float>(block_px - 1) + kSpreadPx)));
+    };
+    set(kNearestX, nearest(0, start.first, kBlockWidth));
+    set(kNearestY, nearest(1, start.second, kBlockHeight));
+    const auto point = [&](int i) HWY_ATTR {
+      return Pair{AsInt(Each(triangles, ReadyTriangles::kX + i % 3)),
+                  AsInt(Each(triangles, ReadyTriangles::kY + i % 3))};
+    };
+    HWY_UNROLL(3)
+    for (int edge = 0; edge < 3; ++edge) {
+      MakeEdge(point(edge), point(edge + 1), start, is_tall,
+               [&](int field, I values)
+                   HWY_ATTR { set(field + edge, values); });
+    }
   }
 
-  // Fills each block that the queued triangles may show in, and empties the
-  // queue.
+  // Fills each block that the `chosen` of the queued triangles may show in.
   template <typename Fill>
-  HWY_INLINE void Flush(const Fill& fill) {
-    const Queued* const end = queued_.data() + queued_count_;
-    for (const Queued* next = queued_.data(); next != end;)
-      FillBlocks(FindBlocks(next, end), fill);
-    queued_count_ = 0;
+  HWY_INLINE void Flush(ReadyTriangles triangles, uint64_t chosen,
+                        const Fill& fill) {
+    while (chosen != 0)
+      FillBlocks(triangles, FindBlocks(triangles, chosen), fill);
   }
 
  private:
   static constexpr int kMaxRows = kMaxTileSide / kBlockHeight;
   static constexpr size_t kFullPlaces = 256;
   static constexpr size_t kPlaces = kFullPlaces + kMaxTileBlocks;
+  // An entry is a block's place, row and column, and its triangle's number.
+  static constexpr int kRowShift = 10;
+  static constexpr int kColumnShift = 16;
+  static constexpr int kOwnerShift = 24;
+  static_assert(kPlaces <= 1 << kRowShift);
 
-  // An edge is a function of whole pixels that is negative outside.
-  using PerEdge = std::array<int32_t, 4>;
-  struct alignas(16) Queued {
+  // What the queue holds for each triangle.
+  enum Field {
+    kIsTall,  // -1 if its box has more rows of blocks than columns.
+    kLastAlong,
+    kLastAcross,
+    kFirstFloor,
+    kFirstEntry,
+    // The bits of the point in the first block where its surface is nearest.
+    kNearestX,
+    kNearestY,
+    // The rest are there for each edge, a function of whole pixels that is
+    // negative outside. Its change over a pixel, and over a block:
+    kPerX,
+    kPerY = kPerX + 3,
+    kPerAlong = kPerY + 3,
+    kPerAcross = kPerAlong + 3,
     // The most that it is at any sample of the first block, and how much less
     // it is at each sample of that block's first pixel.
-    PerEdge most;
-    std::array<PerEdge, kSamples> less;
-    std::array<PerEdge, 2> per_px;  // Along x, and along y.
-    Rect under;                     // Blocks.
-    Surface surface;
+    kMost = kPerAcross + 3,
+    kLess = kMost + 3,
+    kFields = kLess + 3 * kSamples,
   };
 
-  // Lists the blocks of triangles from `next` on, until there are enough.
-  HWY_NOINLINE std::span<const int32_t> FindBlocks(const Queued*& next,
-                                                   const Queued* end) {
+  // The column and row of the block at x | y << 16 in the tile.
+  static HWY_INLINE Pair BlockOf(I pixel) {
+    return {
+        hn::ShiftRight<std::countr_zero(unsigned{kBlockWidth})>(
+            pixel & SplatInt(0xffff)),
+        hn::ShiftRight<16 + std::countr_zero(unsigned{kBlockHeight})>(pixel)};
+  }
+
+  // Lists the blocks of `chosen` triangles, and takes those out, until there
+  // are enough.
+  HWY_NOINLINE std::span<const int32_t> FindBlocks(ReadyTriangles triangles,
+                                                   uint64_t& chosen) {
     int32_t* entry = entries_.data();
     size_t place = 0;
-    const Queued* queued = next;
-    for (; queued != end && place < kFullPlaces; ++queued) {
-      // Lanes run along the box's longer side, and the loop across it.
-      const std::array<int, 2> first = {queued->under.x0, queued->under.y0};
-      const std::array<int, 2> size = {queued->under.width(),
-                                       queued->under.height()};
-      const size_t along = size[1] > size[0];
-      const size_t across = 1 - along;
-      const Surface& surface = queued->surface;
-      static constexpr int kBlockPx[] = {kBlockWidth, kBlockHeight};
-      const int32_t* per_along = queued->per_px[along].data();
-      const int32_t* per_across = queued->per_px[across].data();
-      // Where in the first block the surface is nearest.
-      const auto nearest = [&](int axis, const float* first_px) HWY_ATTR {
-        constexpr float kSpreadPx = kSamples > 1 ? 0.5F : 0;
-        return hn::IfNegativeThenElse(
-                   Splat(surface.nearness[axis]), Splat(-kSpreadPx),
-                   Splat(static_cast<float>(kBlockPx[axis] - 1) + kSpreadPx)) +
-               first_px[first[axis] * kBlockPx[axis]];
+    uint64_t left = chosen;
+    for (; left != 0 && place < kFullPlaces; left &= left - 1) {
+      const size_t owner = std::countr_zero(left);
+      const auto field = [&](int index) HWY_ATTR {
+        return SplatInt(queue_[index][owner]);
       };
-      const I is_tall = SplatInt(-static_cast<int32_t>(along));
-      const F x_step_px = AsFloat(is_tall & AsInt(Splat(kBlockWidth)));
-      const F y_step_px =
-          AsFloat(hn::AndNot(is_tall, AsInt(Splat(kBlockHeight))));
-      const I entry_step = SplatInt(kLanes + (1 << (16 + 8 * across)));
-      const auto step = [&](int i) HWY_ATTR {
-        return SplatInt(per_across[i] * kBlockPx[across]);
-      };
-      const I step0 = step(0), step1 = step(1), step2 = step(2);
-      const ptrdiff_t floor_step = along == 0 ? columns_ : kMaxRows;
-      for (int start = 0; start < size[along]; start += kLanes) {
+      const Direction& direction = directions_[-queue_[kIsTall][owner]];
+      const int last_along = queue_[kLastAlong][owner];
+      const int last_across = queue_[kLastAcross][owner];
+      for (int start = 0; start <= last_along; start += kLanes) {
         const I lane = LaneIndex() + SplatInt(start);
-        const I lane_px = lane * SplatInt(kBlockPx[along]);
         const auto edge = [&](int i) HWY_ATTR {
-          return SplatInt(queued->most[i]) + SplatInt(per_along[i]) * lane_px;
+          return field(kMost + i) + field(kPerAlong + i) * lane;
         };
+        // Lanes past the box are outside, whatever the edges say.
+        const I beyond = field(kLastAlong) - lane;
         I e0 = edge(0), e1 = edge(1), e2 = edge(2);
         F x_px =
-            nearest(0, x_px_.data()) + ToFloat(hn::AndNot(is_tall, lane_px));
-        F y_px = nearest(1, y_px_[0].data()) + ToFloat(is_tall & lane_px);
-        const F most = Select(Less(lane, SplatInt(size[along])),
-                              Splat(surface.most), Splat(-kClosed));
-        I entries = LaneIndex() +
-                    hn::ShiftLeftSame(lane, 16 + 8 * static_cast<int>(along)) +
-                    SplatInt(static_cast<int32_t>(place) | first[0] << 16 |
-                             first[1] << 24);
+            AsFloat(field(kNearestX)) + ToFloat(lane) * direction.along_px.x;
+        F y_px =
+            AsFloat(field(kNearestY)) + ToFloat(lane) * direction.along_px.y;
+        I entries = field(kFirstEntry) +
+                    lane * SplatInt(direction.entry_along) +
+                    (LaneIndex() + SplatInt(static_cast<int32_t>(place)));
         const float* floors =
-            (along == 0 ? floors_ : floors_by_column_.data()) +
-            first[across] * floor_step + first[along] + start;
-        for (int line = 0; line < size[across]; ++line) {
+            direction.floors + queue_[kFirstFloor][owner] + start;
+        const Surface surface(triangles + owner);
+        for (int line = 0; line <= last_across; ++line) {
           Store(e0, &values_[0][place]);
           Store(e1, &values_[1][place]);
           Store(e2, &values_[2][place]);
-          owners_[place / kLanes] = queued;
-          const M may_show = hn::Min(Max(Evaluate(surface.nearness, x_px, y_px),
-                                         surface.least),
-                                     most) > Load(floors);
-          entry = Append(entries,
-                         hn::AndNot(Less(e0 | e1 | e2, SplatInt(0)), may_show),
-                         entry);
-          e0 += step0;
-          e1 += step1;
-          e2 += step2;
-          x_px += x_step_px;
-          y_px += y_step_px;
-          entries += entry_step;
-          floors += floor_step;
+          entry =
+              Append(entries,
+                     hn::AndNot(Less(e0 | e1 | e2 | beyond, SplatInt(0)),
+                                surface.Nearness(x_px, y_px) > Load(floors)),
+                     entry);
+          e0 += field(kPerAcross);
+          e1 += field(kPerAcross + 1);
+          e2 += field(kPerAcross + 2);
+          x_px = x_px + direction.across_px.x;
+          y_px = y_px + direction.across_px.y;
+          entries += SplatInt(direction.entry_across);
+          floors += direction.floors_across;
           place += kLanes;
         }
       }
     }
-    next = queued;
+    chosen = left;
     return {entries_.data(), entry};
   }
 
   template <typename Fill>
-  HWY_NOINLINE void FillBlocks(std::span<const int32_t> entries, Fill fill) {
+  HWY_NOINLINE void FillBlocks(ReadyTriangles triangles,
+                               std::span<const int32_t> entries, Fill fill) {
     Block* const blocks = blocks_;
     float* const floors = floors_;
     const size_t columns = columns_;
     for (const uint32_t entry : entries) {
-      const size_t place = entry & 0xffff;
-      const size_t column = entry >> 16 & 255;
-      const size_t row = entry >> 24;
-      const Queued& queued = *owners_[place / kLanes];
-      const Surface surface = queued.surface;
+      const size_t place = entry & ((1 << kRowShift) - 1);
+      const size_t row = entry >> kRowShift & (kMaxRows - 1);
+      const size_t column = entry >> kColumnShift & 255;
+      const size_t owner = entry >> kOwnerShift;
+      const auto field = [&](int index) HWY_ATTR {
+        return SplatInt(queue_[index][owner]);
+      };
+      const Surface surface(triangles + owner);
       Block* block = blocks + (row * columns + column) * kSamples;
-      const I per_y0 = SplatInt(queued.per_px[1][0]);
-      const I per_y1 = SplatInt(queued.per_px[1][1]);
-      const I per_y2 = SplatInt(queued.per_px[1][2]);
+      const I per_y0 = field(kPerY);
+      const I per_y1 = field(kPerY + 1);
+      const I per_y2 = field(kPerY + 2);
       F floor = Splat(kClosed);
       for (int x = 0; x < kBlockWidth; x += kLanes) {
         const auto start = [&](int i) HWY_ATTR {
           return SplatInt(values_[i][place]) +
-                 SplatInt(queued.per_px[0][i]) * (LaneIndex() + SplatInt(x));
+                 field(kPerX + i) * (LaneIndex() + SplatInt(x));
         };
         const I start0 = start(0), start1 = start(1), start2 = start(2);
         for (int sample = 0; sample < kSamples; ++sample) {
-          I e0 = start0 - SplatInt(queued.less[sample][0]);
-          I e1 = start1 - SplatInt(queued.less[sample][1]);
-          I e2 = start2 - SplatInt(queued.less[sample][2]);
+          I e0 = start0 - field(kLess + 3 * sample);
+          I e1 = start1 - field(kLess + 3 * sample + 1);
+          I e2 = start2 - field(kLess + 3 * sample + 2);
           F x_px = Load(&x_px_[column * kBlockWidth + x]);
           if (kSamples > 1) x_px = x_px + kOffsetsPx[0][sample];
           HWY_UNROLL(4)
           for (int y = 0; y < kBlockHeight; ++y) {
             const F y_px = Splat(y_px_[sample][row * kBlockHeight + y]);
-            const F held =
-                fill(surface, &queued.surface, e0 | e1 | e2, x_px, y_px,
-                     &block[sample].nearness[y * kBlockWidth + x]);
+            const F held = fill(surface, e0 | e1 | e2, x_px, y_px,
+                                &block[sample].nearness[y * kBlockWidth + x]);
             floor = hn::Min(floor, held);
             e0 += per_y0;
             e1 += per_y1;
@@ -234,61 +268,67 @@ class PixelGrid {
     fill.Finish();
   }
 
-  // `start` is the first block's first sample, in subpixels.
-  static HWY_INLINE void MakeEdges(const ReadyTriangle& triangle,
-                                   glm::ivec2 start, Queued& queued) {
-    const hn::FixedTag<int32_t, 4> edges;
-    const hn::RebindToFloat<decltype(edges)> floats;
-    const auto set = [&](int32_t value)
-                         HWY_ATTR { return hn::Set(edges, value); };
-    const auto from_x = hn::LoadU(edges, triangle.x.data());
-    const auto from_y = hn::LoadU(edges, triangle.y.data());
-    const auto per_x = from_y - hn::ShiftRightLanes<1>(edges, from_y);
-    const auto per_y = hn::ShiftRightLanes<1>(edges, from_x) - from_x;
-    hn::StoreU(per_x, edges, queued.per_px[0].data());
-    hn::StoreU(per_y, edges, queued.per_px[1].data());
+  // Calls set(field, values) for the first edge's fields. `start` is the first
+  // block's first sample, and all three points are in subpixels.
+  template <typename Set>
+  static HWY_INLINE void MakeEdge(Pair from, Pair to, Pair start, M is_tall,
+                                  Set set) {
+    const I per_x = from.second - to.second;
+    const I per_y = to.first - from.first;
+    set(kPerX, per_x);
+    set(kPerY, per_y);
+    static_assert(kBlockWidth == 1 << 3 && kBlockHeight == 1 << 2);
+    const I per_column = hn::ShiftLeft<3>(per_x);
+    const I per_row = hn::ShiftLeft<2>(per_y);
+    set(kPerAlong, Select(is_tall, per_row, per_column));
+    set(kPerAcross, Select(is_tall, per_column, per_row));
 
     // The way to `start` is whole pixels and a rest, of at most half a pixel.
-    const auto to_x = set(start.x) - from_x;
-    const auto to_y = set(start.y) - from_y;
-    const auto whole_x =
-        hn::ShiftRight<kSubpixelBits>(to_x + set(kSubpixels / 2));
-    const auto whole_y =
-        hn::ShiftRight<kSubpixelBits>(to_y + set(kSubpixels / 2));
+    const I to_x = start.first - from.first;
+    const I to_y = start.second - from.second;
+    const I whole_x =
+        hn::ShiftRight<kSubpixelBits>(to_x + SplatInt(kSubpixels / 2));
+    const I whole_y =
+        hn::ShiftRight<kSubpixelBits>(to_y + SplatInt(kSubpixels / 2));
     // A sample exactly on an edge belongs to the triangle to its right or
     // below. Samples are whole pixels apart, so dropping the subpixel bits
     // after that keeps every sign, and the steps fit 32 bits.
-    const auto bias = hn::BroadcastSignBit(per_x + hn::BroadcastSignBit(per_y));
-    const auto rest = per_x * (to_x - hn::ShiftLeft<kSubpixelBits>(whole_x)) +
-                      per_y * (to_y - hn::ShiftLeft<kSubpixelBits>(whole_y)) +
-                      bias;
+    const I bias = hn::BroadcastSignBit(per_x + hn::BroadcastSignBit(per_y));
+    const I rest = per_x * (to_x - hn::ShiftLeft<kSubpixelBits>(whole_x)) +
+                   per_y * (to_y - hn::ShiftLeft<kSubpixelBits>(whole_y)) +
+                   bias;
     // Where this would wrap, the edge is too far away to cross the tile.
-    const auto exact =
+    const I exact =
         per_x * whole_x + per_y * whole_y + hn::ShiftRight<kSubpixelBits>(rest);
-    const auto rough =
-        hn::ConvertTo(floats, per_x) * hn::ConvertTo(floats, whole_x) +
-        hn::ConvertTo(floats, per_y) * hn::ConvertTo(floats, whole_y);
-    const auto far =
-        (hn::BitCast(edges, rough) & set(INT32_MIN)) | set(1 << 30);
-    const auto at = hn::IfThenElse(
-        hn::RebindMask(edges, hn::Abs(rough) < hn::Set(floats, 0x1.ff8p29F)),
-        exact, far);
+    const F rough =
+        ToFloat(per_x) * ToFloat(whole_x) + ToFloat(per_y) * ToFloat(whole_y);
+    const I far = (AsInt(rough) & SplatInt(INT32_MIN)) | SplatInt(1 << 30);
+    const I at = Select(hn::Abs(rough) < 0x1.ff8p29F, exact, far);
 
-    auto growth = hn::Max(per_x, set(0)) * set(kBlockWidth - 1) +
-                  hn::Max(per_y, set(0)) * set(kBlockHeight - 1);
-    if constexpr (kSamples > 1)
-      growth += hn::ShiftRight<1>(hn::Abs(per_x) + hn::Abs(per_y)) + set(1);
-    hn::StoreU(at + growth, edges, queued.most.data());
-    hn::StoreU(growth, edges, queued.less[0].data());
+    I growth = hn::Max(per_column - per_x, SplatInt(0)) +
+               hn::Max(per_row - per_y, SplatInt(0));
+    if constexpr (kSamples > 1) {
+      growth +=
+          hn::ShiftRight<1>(hn::Abs(per_x) + hn::Abs(per_y)) + SplatInt(1);
+    }
+    set(kMost, at + growth);
+    set(kLess, growth);
     HWY_UNROLL(4)
     for (int i = 1; i < kSamples; ++i) {
-      hn::StoreU(growth - hn::ShiftRight<kSubpixelBits>(
-                              (rest & set(kSubpixels - 1)) +
-                              per_x * set(kSampleOffsets[i][0]) +
-                              per_y * set(kSampleOffsets[i][1])),
-                 edges, queued.less[i].data());
+      set(kLess + 3 * i, growth - hn::ShiftRight<kSubpixelBits>(
+                                      (rest & SplatInt(kSubpixels - 1)) +
+                                      per_x * SplatInt(kSampleOffsets[i][0]) +
+                                      per_y * SplatInt(kSampleOffsets[i][1])));
     }
   }
+
+  // The steps from block to block in a wide box or a tall one.
+  struct Direction {
+    Vec2f along_px, across_px;
+    int32_t entry_along, entry_across;
+    const float* floors;
+    ptrdiff_t floors_across;
+  };
 
   const Tile& tile_;
   Block* blocks_;
@@ -299,13 +339,25 @@ class PixelGrid {
   std::array<std::array<float, kMaxTileSide>, kSamples> y_px_;
   std::array<float, kMaxTileBlocks + kLanes> floors_by_column_{};
 
-  int queued_count_ = 0;
+  std::array<Direction, 2> directions_ = {{{{kBlockWidth, 0},
+                                            {0, kBlockHeight},
+                                            1 << kColumnShift,
+                                            kLanes + (1 << kRowShift),
+                                            floors_,
+                                            columns_},
+                                           {{0, kBlockHeight},
+                                            {kBlockWidth, 0},
+                                            1 << kRowShift,
+                                            kLanes + (1 << kColumnShift),
+                                            floors_by_column_.data(),
+                                            kMaxRows}}};
+
   // Each block that was tested has a place, with the most that its edges are
-  // there. An entry is the place | column << 16 | row << 24 of one that passed.
+  // there. Those that passed have entries.
   alignas(64) std::array<std::array<int32_t, kPlaces>, 3> values_;
-  std::array<const Queued*, kPlaces / kLanes> owners_;
   std::array<int32_t, kPlaces> entries_;
-  std::array<Queued, kMaxQueued> queued_;
+  // A spare vector in each row spreads them over the cache's sets.
+  std::array<std::array<int32_t, kMaxQueued + kLanes>, kFields> queue_;
 };
 
 }  // namespace roadlens::render::HWY_NAMESPACE

@@ -65,36 +65,29 @@ class TileDrawer {
   }
 
  private:
-  HWY_INLINE void Flush(const Mask& mask) {
-    if (mask.words == nullptr) {
-      grid_.Flush(SolidFiller<kOrthographic>());
-    } else {
-      typename CutoutFiller<kOrthographic>::Room room;
-      grid_.Flush(CutoutFiller<kOrthographic>(mask, room));
-    }
-  }
-
   HWY_NOINLINE void Fill(const ReadyMeshlet& meshlet, const Rect pixels) {
     const PackedRect window(pixels);
-    const int32_t* lows = cache_.lows(meshlet);
-    const int32_t* highs = cache_.highs(meshlet);
-    const ReadyTriangle* triangles = cache_.triangles(meshlet);
     for (int first = 0; first < meshlet.count; first += kMaxQueued) {
+      const ReadyTriangles triangles = cache_.triangles(meshlet) + first;
       const int count = std::min(meshlet.count - first, kMaxQueued);
       uint64_t touching = 0;
       for (int i = 0; i < count; i += kLanes) {
-        touching |= uint64_t{Bits(
-                        Overlaps(lows + first + i, highs + first + i, window))}
-                    << i;
+        const I lows = AsInt(Each(triangles + i, ReadyTriangles::kLow));
+        const I highs = AsInt(Each(triangles + i, ReadyTriangles::kHigh));
+        const unsigned bits = Bits(Overlaps(lows, highs, window));
+        if (bits == 0) continue;
+        touching |= uint64_t{bits} << i;
+        grid_.Queue(triangles, i, MaxOfHalves(lows, SplatInt(window.low)),
+                    MinOfHalves(highs, SplatInt(window.high)));
       }
       touching &= ~uint64_t{0} >> (64 - count);
-      if (touching == 0) continue;
-      for (; touching != 0; touching &= touching - 1) {
-        const int i = first + std::countr_zero(touching);
-        grid_.Add(triangles[i],
-                  Intersection(PackedRect(lows[i], highs[i]).Unpack(), pixels));
+      if (meshlet.mask.words == nullptr) {
+        grid_.Flush(triangles, touching, SolidFiller<kOrthographic>());
+      } else {
+        typename CutoutFiller<kOrthographic>::Room room;
+        grid_.Flush(triangles, touching,
+                    CutoutFiller<kOrthographic>(meshlet.mask, room));
       }
-      Flush(meshlet.mask);
     }
   }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <limits>
+#include <optional>
+#include <tuple>
+#include <utility>
 
 #include "core/random.h"
 #include "render/raster/clip.h"
@@ -14,6 +16,7 @@
 #include <hwy/highway.h>
 
 #include "render/image/lanes-inl.h"
+#include "render/raster/overlap-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
@@ -23,10 +26,6 @@ namespace {
 constexpr int32_t kUnsnapped = 1 << 30;
 
 // In subpixels from the middle of the view.
-struct Snapped {
-  int32_t x, y;
-};
-
 HWY_INLINE Pair Snap(F3 point, F inverse_w) {
   const F scale = inverse_w * static_cast<float>(kSubpixels);
   const F magic = Splat(0x1.8p23F);
@@ -42,22 +41,36 @@ struct Axis {
         to_first((size + 1) * kSubpixels / 2 - 1 - spread),
         to_end((size + 1) * kSubpixels / 2 + spread) {}
 
-  HWY_INLINE M HoldsSample(I a, I b, I c) const {
+  // The first pixel and the end.
+  HWY_INLINE Pair Pixels(I a, I b, I c) const {
     const I first = hn::Min(a, hn::Min(b, c)) + SplatInt(to_first);
     const I end = hn::Max(a, hn::Max(b, c)) + SplatInt(to_end);
-    return Less(hn::Max(hn::ShiftRight<kSubpixelBits>(first), SplatInt(0)),
-                hn::Min(hn::ShiftRight<kSubpixelBits>(end), SplatInt(size)));
-  }
-  int First(int a, int b, int c) const {
-    return std::max((std::min(a, std::min(b, c)) + to_first) >> kSubpixelBits,
-                    0);
-  }
-  int End(int a, int b, int c) const {
-    return std::min((std::max(a, std::max(b, c)) + to_end) >> kSubpixelBits,
-                    size);
+    return {hn::Max(hn::ShiftRight<kSubpixelBits>(first), SplatInt(0)),
+            hn::Min(hn::ShiftRight<kSubpixelBits>(end), SplatInt(size))};
   }
 
   int size, to_first, to_end;
+};
+
+// Corner `i` of a triangle that is packed as a Mesh's are.
+HWY_INLINE size_t Corner(const int32_t& packed, int i) {
+  static_assert(std::endian::native == std::endian::little);
+  return reinterpret_cast<const uint8_t*>(&packed)[i];
+}
+
+// A triangle's snapped corners in each lane.
+struct Outline {
+  // Has the sign of the area. Floats give it where integers would wrap.
+  HWY_INLINE I Winding() const {
+    const I ab_x = b.first - a.first, ab_y = b.second - a.second;
+    const I ac_x = c.first - a.first, ac_y = c.second - a.second;
+    const F rough =
+        ToFloat(ab_x) * ToFloat(ac_y) - ToFloat(ac_x) * ToFloat(ab_y);
+    return Select(hn::Abs(rough) < 0x1p30F, ab_x * ac_y - ac_x * ab_y,
+                  AsInt(rough));
+  }
+
+  Pair a, b, c;
 };
 
 template <bool kOrthographic>
@@ -74,20 +87,37 @@ class MeshletSetup {
         material_(material),
         corners_(&draw.mesh->triangles[meshlet.first_triangle]),
         triangles_(cache.triangles(ready)),
-        lows_(cache.lows(ready)),
-        highs_(cache.highs(ready)),
         ready_(ready) {}
 
   // `id` is that of the meshlet's first triangle.
-  void Run(int32_t id) {
-    const bool needs_clipping = TransformVertices();
-    const uint64_t survivors = needs_clipping ? Cull<true>() : Cull<false>();
-    if (survivors == 0) return;
-    if (!material_.cutout) return AddTriangles<false>(survivors, id);
-    const CoverageMask& mask = material_.coverage();
-    const int level = CutoutLevel(draw_, meshlet_);
-    ready_.mask = {mask.words(level), mask.size_log2() - level, mask.sampler()};
-    AddTriangles<true>(survivors, id);
+  HWY_FLATTEN void Run(int32_t id) {
+    id_ = id;
+    if (material_.cutout) {
+      const CoverageMask& mask = material_.coverage();
+      const int level = CutoutLevel(draw_, meshlet_);
+      ready_.mask = {mask.words(level), mask.size_log2() - level,
+                     mask.sampler()};
+    }
+    if (TransformVertices() || !material_.clip_planes.empty()) {
+      AddWithClipping();
+    } else {
+      int32_t* end = sources_.data();
+      for (int first = 0; first < meshlet_.triangle_count; first += kLanes) {
+        end = Append(
+            Sources(first),
+            hn::And(IsInMeshlet(first), Shows(Outlines(corners_ + first))),
+            end);
+      }
+      Write(sources_.data(), static_cast<int>(end - sources_.data()));
+    }
+    const auto over_lanes = [](I halves, auto reduce) HWY_ATTR {
+      return std::pair(hn::GetLane(reduce(halves & SplatInt(0xffff))),
+                       hn::GetLane(reduce(hn::ShiftRight<16>(halves))));
+    };
+    std::tie(ready_.pixels.x0, ready_.pixels.y0) =
+        over_lanes(lows_, [](I v) HWY_ATTR { return hn::MinOfLanes(kI, v); });
+    std::tie(ready_.pixels.x1, ready_.pixels.y1) =
+        over_lanes(highs_, [](I v) HWY_ATTR { return hn::MaxOfLanes(kI, v); });
   }
 
  private:
@@ -117,182 +147,212 @@ class MeshletSetup {
           w > kNearM);
       hn::StoreInterleaved2(Select(snappable, x, SplatInt(kUnsnapped)), y, kI,
                             &snapped_[2 * i]);
-      Store(point.x, &points_[0][i]);
-      Store(point.y, &points_[1][i]);
-      Store(point.z, &points_[2][i]);
-      Store(kOrthographic ? -point.z : inverse_w, &nearness_[i]);
+      hn::StoreInterleaved4(
+          point.x, point.y, point.z,
+          kOrthographic ? -point.z
+                        : Select(w > kNearM, inverse_w, Splat(1 / kNearM)),
+          kF, &points_[4 * i]);
       all_snappable = hn::And(all_snappable, snappable);
     }
-    if (All(all_snappable)) return false;
-    FindSidesBeyond();
-    return true;
+    return !All(all_snappable);
   }
 
-  // Unlike pixel boxes, these tests hold for vertices behind the eye too.
-  HWY_INLINE void FindSidesBeyond() {
+  HWY_INLINE M IsInMeshlet(int first) const {
+    return Less(LaneIndex(), SplatInt(meshlet_.triangle_count - first));
+  }
+  // The corners of triangles from `first` on, with their numbers above them.
+  HWY_INLINE I Sources(int first) const {
+    return Load(corners_ + first) |
+           hn::ShiftLeft<24>(LaneIndex() + SplatInt(first));
+  }
+  HWY_INLINE Outline Outlines(const int32_t* packed) const {
+    const auto corner = [&](int i) HWY_ATTR {
+      return LoadPairs(
+          [&](int lane) { return &snapped_[2 * Corner(packed[lane], i)]; });
+    };
+    return {corner(0), corner(1), corner(2)};
+  }
+  HWY_INLINE Quad Points(const int32_t* packed, int corner) const {
+    return LoadQuads(
+        [&](int lane) { return &points_[4 * Corner(packed[lane], corner)]; });
+  }
+
+  // Whether each triangle's box holds a sample, and it faces the eye.
+  HWY_INLINE M Shows(const Outline& outline) const {
+    const auto [a, b, c] = outline;
+    const auto [x0, x1] = across_.Pixels(a.first, b.first, c.first);
+    const auto [y0, y1] = down_.Pixels(a.second, b.second, c.second);
+    const I winding = outline.Winding();
+    return hn::And(
+        hn::And(Less(x0, x1), Less(y0, y1)),
+        Less(SplatInt(0), material_.double_sided ? hn::Abs(winding) : winding));
+  }
+
+  // Unlike pixel boxes, this test holds for corners behind the eye too.
+  HWY_INLINE M IsBeyondASide(const int32_t* packed) const {
     const Vec2f half_px = Vec2f(across_.size, down_.size) / 2.0F + 1.0F;
     const auto bit = [](M beyond, int value) HWY_ATTR {
       return AsInt(hn::VecFromMask(kF, beyond)) & SplatInt(value);
     };
-    for (int i = 0; i < meshlet_.vertex_count; i += kLanes) {
-      const F x = Load(&points_[0][i]);
-      const F y = Load(&points_[1][i]);
-      const F w = kOrthographic ? Splat(1) : Load(&points_[2][i]);
-      Store(bit(-x > half_px.x * w, 1) | bit(-y > half_px.y * w, 2) |
+    I shared = SplatInt(-1);
+    for (int corner = 0; corner < 3; ++corner) {
+      const auto [x, y, z] = Points(packed, corner).xyz;
+      const F w = kOrthographic ? Splat(1) : z;
+      shared &= bit(-x > half_px.x * w, 1) | bit(-y > half_px.y * w, 2) |
                 bit(x > half_px.x * w, 4) | bit(y > half_px.y * w, 8) |
-                bit(w < kNearM, 16),
-            &sides_beyond_[i]);
+                bit(w < kNearM, 16);
     }
+    return Less(SplatInt(0), shared);
   }
 
-  // A bit for each triangle whose box holds a sample and that may face the eye.
-  template <bool kNeedsClipping>
-  HWY_INLINE uint64_t Cull() const {
-    const int count = meshlet_.triangle_count;
-    const I low_byte = SplatInt(255);
-    uint64_t survivors = 0;
-    for (int i = 0; i < count; i += kLanes) {
-      // Lanes past the end belong to the next meshlet.
-      const I packed = hn::IfThenElseZero(LaneIndex() < SplatInt(count - i),
-                                          Load(corners_ + i));
-      const I a = packed & low_byte;
-      const I b = hn::ShiftRight<8>(packed) & low_byte;
-      const I c = hn::ShiftRight<16>(packed);
-      M in_view = AllLanes();
-      if constexpr (kNeedsClipping) {
-        const int32_t* sides = sides_beyond_.data();
-        in_view = Equal(Gather(sides, a) & Gather(sides, b) & Gather(sides, c),
-                        SplatInt(0));
-        if (!Any(in_view)) continue;
+  // Lists triangles in their order, the clipped ones as fans over new corners.
+  HWY_NOINLINE void AddWithClipping() {
+    const bool is_cut = !material_.clip_planes.empty();
+    std::array<int32_t, kMaxListed + kLanes> outlines;
+    int count = 0;
+    int vertex_count = kMaxMeshletVertices;
+    for (int first = 0; first < meshlet_.triangle_count; first += kLanes) {
+      const M in_view =
+          hn::AndNot(IsBeyondASide(corners_ + first), IsInMeshlet(first));
+      if (!Any(in_view)) continue;
+      const Outline outline = Outlines(corners_ + first);
+      const M unsnapped = Equal(
+          hn::Max(outline.a.first, hn::Max(outline.b.first, outline.c.first)),
+          SplatInt(kUnsnapped));
+      const unsigned clipped = is_cut ? ~0U : Bits(unsnapped);
+      for (unsigned left =
+               Bits(hn::And(in_view, hn::Or(unsnapped, Shows(outline))));
+           left != 0; left &= left - 1) {
+        if (count + ClippedPolygon::kCapacity > kMaxListed ||
+            vertex_count + ClippedPolygon::kCapacity > kMaxSnapped) {
+          Write(outlines.data(), std::exchange(count, 0));
+          vertex_count = kMaxMeshletVertices;
+        }
+        const int lane = std::countr_zero(left);
+        const int32_t corners = corners_[first + lane];
+        int end = count + 1;
+        outlines[count] = corners;
+        if ((clipped >> lane & 1) != 0)
+          end = count + Clip(corners, vertex_count, &outlines[count]);
+        for (; count < end; ++count)
+          sources_[count] = corners | (first + lane) << 24;
       }
-      const auto [ax, ay] = GatherPairs(snapped_.data(), a + a);
-      const auto [bx, by] = GatherPairs(snapped_.data(), b + b);
-      const auto [cx, cy] = GatherPairs(snapped_.data(), c + c);
-      M keep = hn::And(across_.HoldsSample(ax, bx, cx),
-                       down_.HoldsSample(ay, by, cy));
-      if (!material_.double_sided) {
-        // Rounding keeps the order of the two products, or makes them equal.
-        keep = hn::AndNot(ToFloat(bx - ax) * ToFloat(cy - ay) <
-                              ToFloat(cx - ax) * ToFloat(by - ay),
-                          keep);
-      }
-      if constexpr (kNeedsClipping) {
-        keep = hn::And(in_view, hn::Or(keep, Equal(hn::Max(ax, hn::Max(bx, cx)),
-                                                   SplatInt(kUnsnapped))));
-      }
-      survivors |= uint64_t{Bits(keep)} << i;
     }
-    return survivors & (~uint64_t{0} >> (64 - count));
+    Write(outlines.data(), count);
   }
 
-  HWY_INLINE Vec3f Point(int vertex) const {
-    return {points_[0][vertex], points_[1][vertex], points_[2][vertex]};
+  // Adds snapped corners from `vertex_count` on, and lists the triangles on
+  // them that show. Returns how many those are.
+  int Clip(int32_t corners, int& vertex_count, int32_t* outlines) {
+    const auto point = [&](int i) {
+      const float* values = &points_[4 * Corner(corners, i)];
+      return Vec3f(values[0], values[1], values[2]);
+    };
+    const ClippedPolygon polygon =
+        ClipTriangle({point(0), point(1), point(2)}, kOrthographic, projection_,
+                     material_.clip_planes);
+    const int hub = vertex_count;
+    vertex_count += polygon.count;
+    for (int i = 0; i < polygon.count; i += kLanes) {
+      const F3 at{Load(&polygon.corners[0][i]), Load(&polygon.corners[1][i]),
+                  Load(&polygon.corners[2][i])};
+      const auto [x, y] = Snap(at, kOrthographic ? Splat(1) : 1.0F / at.z);
+      hn::StoreInterleaved2(x, y, kI, &snapped_[2 * (hub + i)]);
+    }
+    int32_t* end = outlines;
+    for (int i = 2; i < polygon.count; i += kLanes) {
+      const M in_fan = Less(LaneIndex(), SplatInt(polygon.count - i));
+      const I last =
+          Select(in_fan, LaneIndex(), SplatInt(0)) + SplatInt(hub + i);
+      const I fan = SplatInt(hub) | hn::ShiftLeft<8>(last - SplatInt(1)) |
+                    hn::ShiftLeft<16>(last);
+      Store(fan, end);
+      end = Append(fan, hn::And(in_fan, Shows(Outlines(end))), end);
+    }
+    return static_cast<int>(end - outlines);
+  }
+
+  // Makes the first `count` of `sources_` ready, with these snapped corners.
+  HWY_NOINLINE HWY_FLATTEN void Write(int32_t* outlines, int count) {
+    if (count == 0) return;
+    // Spare lanes repeat the last triangle.
+    Store(SplatInt(outlines[count - 1]), outlines + count);
+    Store(SplatInt(sources_[count - 1]), &sources_[count]);
+    const ReadyTriangles out = triangles_ + ready_.count;
+    for (int i = 0; i < count; i += kLanes)
+      WriteOutlines(Outlines(outlines + i), out + i);
+    for (int i = 0; i < count; i += kLanes)
+      WriteSurfaces(&sources_[i], out + i);
+    ready_.count += count;
+  }
+
+  HWY_INLINE void WriteOutlines(const Outline& outline, ReadyTriangles out) {
+    const auto [a, b, c] = outline;
+    const auto [x0, x1] = across_.Pixels(a.first, b.first, c.first);
+    const auto [y0, y1] = down_.Pixels(a.second, b.second, c.second);
+    const I lows = x0 | hn::ShiftLeft<16>(y0);
+    const I highs = x1 | hn::ShiftLeft<16>(y1);
+    Store(AsFloat(lows), out[ReadyTriangles::kLow]);
+    Store(AsFloat(highs), out[ReadyTriangles::kHigh]);
+    lows_ = MinOfHalves(lows_, lows);
+    highs_ = MaxOfHalves(highs_, highs);
+    const I winding = material_.double_sided ? outline.Winding() : SplatInt(1);
+    const auto write = [&](int column, I first, I second, I third) HWY_ATTR {
+      const I swap = (second ^ third) & hn::BroadcastSignBit(winding);
+      Store(AsFloat(first), out[column]);
+      Store(AsFloat(second ^ swap), out[column + 1]);
+      Store(AsFloat(third ^ swap), out[column + 2]);
+    };
+    write(ReadyTriangles::kX, a.first, b.first, c.first);
+    write(ReadyTriangles::kY, a.second, b.second, c.second);
   }
 
   // With homogeneous corners H, the plane G for which G . H equals a value at
   // each corner gives that value, over w, at any (x, y, 1).
-  template <bool kCutout>
-  HWY_INLINE void MakeSurface(const std::array<int, 3>& vertex,
-                              Surface& surface) const {
-    std::array<Vec3f, 3> h = {Point(vertex[0]), Point(vertex[1]),
-                              Point(vertex[2])};
-    if constexpr (kOrthographic) h[0].z = h[1].z = h[2].z = 1;
-    const Vec3f ab = h[1] - h[0];
-    const Vec3f ac = h[2] - h[0];
-    const Vec3f normal = glm::cross(ab, ac);
-    const float inverse = 1 / glm::dot(normal, h[0]);
-    const auto plane = [&](float a, float b, float c) {
-      return (normal * a + glm::cross(ac * (b - a) - ab * (c - a), h[0])) *
-             inverse;
+  HWY_INLINE void WriteSurfaces(const int32_t* sources,
+                                ReadyTriangles out) const {
+    Store(AsFloat(hn::ShiftRight<24>(Load(sources)) + SplatInt(id_)),
+          out[ReadyTriangles::kId]);
+    Quad a = Points(sources, 0), b = Points(sources, 1), c = Points(sources, 2);
+    if constexpr (kOrthographic) a.xyz.z = b.xyz.z = c.xyz.z = Splat(1);
+    Store(hn::Min(a.w, hn::Min(b.w, c.w)), out[ReadyTriangles::kLeast]);
+    Store(hn::Max(a.w, hn::Max(b.w, c.w)), out[ReadyTriangles::kMost]);
+    const F3 ab = b.xyz - a.xyz;
+    const F3 ac = c.xyz - a.xyz;
+    const F3 normal = Cross(ab, ac);
+    const F inverse = 1.0F / Dot(normal, a.xyz);
+    const auto write = [&](int column, F3 plane) HWY_ATTR {
+      Store(plane.x * inverse, out[column]);
+      Store(plane.y * inverse, out[column + 1]);
+      Store(plane.z * inverse, out[column + 2]);
     };
-    const float a = nearness_[vertex[0]];
-    const float b = nearness_[vertex[1]];
-    const float c = nearness_[vertex[2]];
-    surface.nearness = kOrthographic ? plane(a, b, c) : normal * inverse;
-    surface.least = std::min(a, std::min(b, c));
-    surface.most = std::max(a, std::max(b, c));
-    if constexpr (kCutout) {
-      std::array<Vec2f, 3> uv;
-      for (int i = 0; i < 3; ++i) {
-        uv[i] = draw_.mesh->vertices[meshlet_.first_vertex + vertex[i]].uv;
-        if (material_.uv_transform) uv[i] = (*material_.uv_transform)(uv[i]);
-        uv[i] *= static_cast<float>(1 << ready_.mask.size_log2);
-      }
-      surface.u = plane(uv[0].x, uv[1].x, uv[2].x);
-      surface.v = plane(uv[0].y, uv[1].y, uv[2].y);
-    }
+    const auto plane = [&](F at_a, F at_b, F at_c) HWY_ATTR {
+      return normal * at_a +
+             Cross(ac * (at_b - at_a) - ab * (at_c - at_a), a.xyz);
+    };
+    write(ReadyTriangles::kNearness,
+          kOrthographic ? plane(a.w, b.w, c.w) : normal);
+    if (!material_.cutout) return;
+    const MeshVertex* vertices = &draw_.mesh->vertices[meshlet_.first_vertex];
+    const auto texels = [&](int corner) HWY_ATTR {
+      const Pair bits = LoadPairs([&](int lane) {
+        return &vertices[Corner(sources[lane], corner)].uv;
+      });
+      const F u = AsFloat(bits.first), v = AsFloat(bits.second);
+      const F size = Splat(static_cast<float>(1 << ready_.mask.size_log2));
+      const std::optional<UvTransform>& moved = material_.uv_transform;
+      if (!moved) return std::array{u * size, v * size};
+      return std::array{
+          (u * moved->per_u.x + v * moved->per_v.x + moved->offset.x) * size,
+          (u * moved->per_u.y + v * moved->per_v.y + moved->offset.y) * size};
+    };
+    const std::array<F, 2> uv[] = {texels(0), texels(1), texels(2)};
+    write(ReadyTriangles::kU, plane(uv[0][0], uv[1][0], uv[2][0]));
+    write(ReadyTriangles::kV, plane(uv[0][1], uv[1][1], uv[2][1]));
   }
 
-  // Keeps the next triangle, whose surface is in place, if it shows anything.
-  HWY_INLINE void Keep(Snapped a, Snapped b, Snapped c) {
-    const int64_t area =
-        int64_t{b.x - a.x} * (c.y - a.y) - int64_t{c.x - a.x} * (b.y - a.y);
-    const Rect box{across_.First(a.x, b.x, c.x), down_.First(a.y, b.y, c.y),
-                   across_.End(a.x, b.x, c.x), down_.End(a.y, b.y, c.y)};
-    if (HWY_UNLIKELY((material_.double_sided ? area == 0 : area <= 0) ||
-                     box.empty())) {
-      return;
-    }
-    if (area < 0) std::swap(b, c);
-    triangles_[count_].x = {a.x, b.x, c.x, a.x};
-    triangles_[count_].y = {a.y, b.y, c.y, a.y};
-    lows_[count_] = PackedRect(box).low;
-    highs_[count_++] = PackedRect(box).high;
-    pixels_ = Union(pixels_, box);
-  }
-
-  template <bool kCutout>
-  HWY_INLINE void AddTriangles(uint64_t survivors, int32_t id) {
-    const bool is_cut = !material_.clip_planes.empty();
-    for (; survivors != 0; survivors &= survivors - 1) {
-      const int triangle = std::countr_zero(survivors);
-      const int32_t packed = corners_[triangle];
-      const std::array<int, 3> vertex = {packed & 255, packed >> 8 & 255,
-                                         packed >> 16};
-      Surface& surface = triangles_[count_].surface;
-      surface.id = id + triangle;
-      MakeSurface<kCutout>(vertex, surface);
-      const auto snapped = [&](int i) {
-        return Snapped{snapped_[2 * vertex[i]], snapped_[2 * vertex[i] + 1]};
-      };
-      const Snapped a = snapped(0), b = snapped(1), c = snapped(2);
-      if (HWY_UNLIKELY(is_cut ||
-                       std::max(a.x, std::max(b.x, c.x)) == kUnsnapped)) {
-        AddClipped(vertex, surface);
-      } else {
-        Keep(a, b, c);
-      }
-    }
-    ready_.count = count_;
-    ready_.pixels = pixels_;
-  }
-
-  HWY_NOINLINE void AddClipped(const std::array<int, 3> vertex,
-                               Surface surface) {
-    const std::array<Vec3f, 3> triangle = {Point(vertex[0]), Point(vertex[1]),
-                                           Point(vertex[2])};
-    if constexpr (!kOrthographic) {
-      const auto [near_m, far_m] =
-          std::minmax({triangle[0].z, triangle[1].z, triangle[2].z});
-      surface.least = 1 / far_m;
-      surface.most = 1 / std::max(near_m, kNearM);
-    }
-    const ClippedPolygon polygon = ClipTriangle(
-        triangle, kOrthographic, projection_, material_.clip_planes);
-    std::array<int32_t, ClippedPolygon::kCapacity> xs, ys;
-    for (int i = 0; i < polygon.count; i += kLanes) {
-      const F3 point{Load(&polygon.corners[0][i]), Load(&polygon.corners[1][i]),
-                     Load(&polygon.corners[2][i])};
-      const auto [x, y] =
-          Snap(point, kOrthographic ? Splat(1) : 1.0F / point.z);
-      Store(x, &xs[i]);
-      Store(y, &ys[i]);
-    }
-    for (int i = 2; i < polygon.count; ++i) {
-      triangles_[count_].surface = surface;
-      Keep({xs[0], ys[0]}, {xs[i - 1], ys[i - 1]}, {xs[i], ys[i]});
-    }
-  }
+  static constexpr int kMaxListed = 2 * kMaxMeshletTriangles;
+  static constexpr int kMaxSnapped = 256;  // A corner is a byte.
 
   const Projection& projection_;
   const Axis across_, down_;
@@ -300,19 +360,18 @@ class MeshletSetup {
   const Meshlet& meshlet_;
   const Material& material_;
   const int32_t* corners_;
-  ReadyTriangle* triangles_;
-  int32_t* lows_;
-  int32_t* highs_;
+  ReadyTriangles triangles_;
   ReadyMeshlet& ready_;
-  int count_ = 0;
-  Rect pixels_{kMaxImageSide, kMaxImageSide, 0, 0};
+  int32_t id_ = 0;
+  // PackedRects around what has been written.
+  I lows_ = SplatInt(0x7fff7fff);
+  I highs_ = SplatInt(0);
 
-  template <typename T>
-  using PerVertex = std::array<T, kMaxMeshletVertices>;
-  alignas(64) std::array<PerVertex<float>, 3> points_;
-  alignas(64) PerVertex<float> nearness_;
-  alignas(64) PerVertex<int32_t> sides_beyond_;
-  alignas(64) std::array<int32_t, 2 * kMaxMeshletVertices> snapped_;  // x, y.
+  // Each vertex's x, y, z and nearness.
+  alignas(64) std::array<float, 4 * kMaxMeshletVertices> points_;
+  alignas(64) std::array<int32_t, 2 * kMaxSnapped> snapped_;  // x, y.
+  // The triangles to write, as Sources has them.
+  std::array<int32_t, kMaxListed + kLanes> sources_;
 };
 
 }  // namespace

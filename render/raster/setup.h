@@ -4,6 +4,7 @@
 // Turns meshlets into triangles that are ready to fill.
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -24,22 +25,44 @@ struct RasterJob {
   Projection projection{view};
 };
 
-// What is written where a triangle covers a sample. Each plane is a function
-// of (x, y, 1), in pixels from the middle of the view.
-struct Surface {
-  int32_t id;
-  Vec3f nearness;
-  // The corners' range. Snapping can move a sliver over a sample where its
-  // plane is far from it.
-  float least, most;
-  Vec3f u, v;  // For cut-outs: texels, times the nearness if perspective.
-};
+// Some triangle in a TriangleCache, and those after it. Each of their values is
+// in a column, so that a vector can hold it for several. Columns of integers
+// hold their bits.
+class ReadyTriangles {
+ public:
+  // A plane takes three columns, and is a function of (x, y, 1) in pixels from
+  // the middle of the view.
+  enum Column {
+    kLow,  // The pixels around it, as a PackedRect.
+    kHigh,
+    // The corners, in subpixels from the middle of the view. They have a
+    // positive area and differ by less than 2^22.
+    kX,
+    kY = kX + 3,
+    kId = kY + 3,
+    kNearness,  // A plane.
+    // The corners' range of nearness. Snapping can move a sliver over a sample
+    // where its plane is far from it.
+    kLeast = kNearness + 3,
+    kMost,
+    // For cut-outs, the planes of texels, times the nearness if perspective.
+    kU,
+    kV = kU + 3,
+    kColumns = kV + 3,
+  };
+  // Not a multiple of a page, so that columns fall in different cache sets.
+  static constexpr ptrdiff_t kRoom = 5072;
 
-struct ReadyTriangle {
-  // The corners and the first again, in subpixels from the middle of the view.
-  // They have a positive area and differ by less than 2^22.
-  std::array<int32_t, 4> x, y;
-  Surface surface;
+  ReadyTriangles() = default;
+  explicit ReadyTriangles(float* first) : first_(first) {}
+
+  float* operator[](int column) const { return first_ + column * kRoom; }
+  ReadyTriangles operator+(ptrdiff_t count) const {
+    return ReadyTriangles(first_ + count);
+  }
+
+ private:
+  float* first_;
 };
 
 // One level of a CoverageMask.
@@ -66,7 +89,7 @@ class TriangleCache {
   const ReadyMeshlet* Find(int32_t slot) const {
     const ReadyMeshlet& meshlet = store().meshlets[slot % kMeshlets];
     return store().slots[slot % kMeshlets] == slot &&
-                   end_ - meshlet.first < kTriangles
+                   end_ - meshlet.first < kTriangles - kMeshPadding
                ? &meshlet
                : nullptr;
   }
@@ -75,29 +98,22 @@ class TriangleCache {
   const ReadyMeshlet& Add(const RasterJob& job, int draw_index, int index,
                           SlotTable* slots);
 
-  // A meshlet's triangles, and the pixels around each as a PackedRect. Those
-  // can be read a vector past the last.
-  ReadyTriangle* triangles(const ReadyMeshlet& meshlet) const {
-    return &store().triangles[meshlet.first % kTriangles];
-  }
-  int32_t* lows(const ReadyMeshlet& meshlet) const {
-    return &store().lows[meshlet.first % kTriangles];
-  }
-  int32_t* highs(const ReadyMeshlet& meshlet) const {
-    return &store().highs[meshlet.first % kTriangles];
+  // They can be read and written a vector past the last.
+  ReadyTriangles triangles(const ReadyMeshlet& meshlet) const {
+    return ReadyTriangles(&store().columns[meshlet.first % kTriangles]);
   }
 
  private:
   static constexpr uint32_t kMeshlets = 2048;
   static constexpr uint32_t kTriangles = 4096;
   // A meshlet runs on past the end, and clipping can make 14 triangles of one.
-  static constexpr int kRoom = kTriangles + 15 * kMaxMeshletTriangles;
+  static_assert(ReadyTriangles::kRoom >=
+                kTriangles + 14 * kMaxMeshletTriangles + kMeshPadding);
 
   struct Store {
     std::array<int32_t, kMeshlets> slots;
     std::array<ReadyMeshlet, kMeshlets> meshlets;
-    std::array<int32_t, kRoom> lows, highs;
-    std::array<ReadyTriangle, kRoom> triangles;
+    std::array<float, ReadyTriangles::kColumns * ReadyTriangles::kRoom> columns;
   };
 
   Store& store() const { return *reinterpret_cast<Store*>(buffer_.get()); }

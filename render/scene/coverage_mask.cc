@@ -90,7 +90,7 @@ CoverageMask::CoverageMask(
   for (int level = 0; level <= coarsest_level; ++level)
     offsets_[level + 1] =
         offsets_[level] + (size(level) * size(level) + 31) / 32;
-  words_.resize(offsets_[coarsest_level + 1]);
+  words_.resize(offsets_[coarsest_level + 1] + kSpareWords);
   for (int level = 0; level <= coarsest_level; ++level) {
     const int side = size(level);
     const auto pack = [&](int begin, int end) {

@@ -44,13 +44,15 @@ class CoverageMask {
   size_t bytes() const { return words_.size() * sizeof(int32_t); }
 
   // With i = y * size(level) + x, a texel is the sign of word i / 32 shifted
-  // left by i % 32.
+  // left by i % 32. A whole vector can be read from any level.
   const int32_t* words(int level) const { return &words_[offsets_[level]]; }
 
   // The bit of the texel of `level` that holds `uv`.
   bool Covers(Vec2f uv, int level) const;
 
  private:
+  static constexpr int kSpareWords = 7;
+
   int size_log2_;
   int coarsest_level_;
   Sampler sampler_;

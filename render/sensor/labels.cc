@@ -36,23 +36,17 @@ HWY_INLINE void StoreAs(I values, uint8_t* to) {
 struct Place {
   ptrdiff_t first, stride;
   int width, height;  // Of its part inside the image.
-  bool is_far_from_end;
 
-  template <typename T>
-  HWY_INLINE void Write(const BlockValues& values, T* image) const {
+  // values(at) gives the vector from that pixel of the block on.
+  template <typename Values, typename T>
+  HWY_INLINE void Write(Values values, T* image) const {
     const auto store = [&](T* to, ptrdiff_t row_step) HWY_ATTR {
       HWY_UNROLL(8)
       for (int at = 0; at < kBlockPixels; at += kLanes) {
-        StoreAs(values[at / kLanes],
+        StoreAs(values(at),
                 to + at / kBlockWidth * row_step + at % kBlockWidth);
       }
     };
-    // A tile's rows are too short for the processor to fetch ahead by itself.
-    if (is_far_from_end) {
-      HWY_UNROLL(4)
-      for (int y = kBlockHeight; y < 2 * kBlockHeight; ++y)
-        hwy::Prefetch(image + first + y * stride);
-    }
     if (HWY_LIKELY(width * height == kBlockPixels))
       return store(image + first, stride);
     PerBlockPixel<T> whole;
@@ -71,29 +65,32 @@ struct Place {
 };
 
 // Calls visit(block, place, x, y) on the tile's blocks, whose corners are
-// there.
-template <typename Visit>
-HWY_INLINE void ForEachBlock(const Tile& tile, ptrdiff_t stride, Visit visit) {
+// there, to write `images`, which may be null.
+template <typename Visit, typename... T>
+HWY_INLINE void ForEachBlock(const Tile& tile, ptrdiff_t stride, Visit visit,
+                             T*... images) {
   const Rect pixels = tile.pixels();
   const int samples = tile.sample_count();
   for (int row = 0, y = pixels.y0; y < pixels.y1; ++row, y += kBlockHeight) {
     const Block* block = tile.block(row * tile.columns());
     const int height = std::min(pixels.y1 - y, kBlockHeight);
+    // A tile's rows are too short for the processor to fetch ahead by itself.
+    const bool fetches = y + 2 * kBlockHeight <= pixels.y1;
     for (int x = pixels.x0; x < pixels.x1; x += kBlockWidth, block += samples) {
-      visit(*block,
-            Place{y * stride + x, stride, std::min(pixels.x1 - x, kBlockWidth),
-                  height, y + 2 * kBlockHeight <= pixels.y1},
-            x, y);
+      const Place place{y * stride + x, stride,
+                        std::min(pixels.x1 - x, kBlockWidth), height};
+      const auto fetch = [&](const auto* image) {
+        // Each block of a cache line's width takes some of the line's rows.
+        constexpr int kShare = std::max<int>(2 * sizeof(*image) / 4, 1);
+        const int first =
+            kBlockHeight + x / kBlockWidth * kShare % kBlockHeight;
+        for (int i = first; image != nullptr && i < first + kShare; ++i)
+          hwy::Prefetch(image + place.first + i * stride);
+      };
+      if (fetches) (fetch(images), ...);
+      visit(*block, place, x, y);
     }
   }
-}
-
-template <typename Make>
-HWY_INLINE BlockValues MakeValues(Make make) {
-  BlockValues values;
-  HWY_UNROLL(8)
-  for (int i = 0; i < kBlockVectors; ++i) values[i] = make(i * kLanes);
-  return values;
 }
 
 // The pixels of each draw in one tile.
@@ -188,8 +185,18 @@ class Labels {
   }
 
   // Which of a vector of ids are known to have them.
-  HWY_INLINE M Holds(const int32_t* ids) const {
-    return hn::AndNot(Less(Load(ids), first_), Less(Load(ids), end_));
+  HWY_INLINE M Holds(I ids) const {
+    return hn::AndNot(Less(ids, first_), Less(ids, end_));
+  }
+  HWY_INLINE bool HoldsAll(const Block& block) const {
+    I least = Load(block.ids.data());
+    I most = least;
+    HWY_UNROLL(8)
+    for (int at = kLanes; at < kBlockPixels; at += kLanes) {
+      least = hn::Min(least, Load(&block.ids[at]));
+      most = hn::Max(most, Load(&block.ids[at]));
+    }
+    return All(hn::AndNot(Less(least, first_), Less(most, end_)));
   }
 
  private:
@@ -206,49 +213,53 @@ HWY_FLATTEN void WriteSlotLabels(const Visibility& visibility, const Tile& tile,
   uint32_t* const instance_image = images.instances.data();
   const bool tallies = images.sightings != nullptr;
   Tally tally(visibility, tile);
-  ForEachBlock(
-      tile, visibility.lens().width(),
-      [&](const Block& block, const Place& place, int x, int y) HWY_ATTR {
-        uint32_t left = place.Pixels();
-        const Labels first(slots, block.ids[0]);
-        // Takes the pixels that have the same labels as the first one left.
-        const auto take = [&](const Labels& labels) HWY_ATTR {
-          uint32_t pixels = 0;
-          HWY_UNROLL(8)
-          for (int at = 0; at < kBlockPixels; at += kLanes)
-            pixels |= Bits(labels.Holds(&block.ids[at])) << at;
-          if (tallies && labels[SlotTable::kObjectId] != 0)
-            tally.Add(labels[SlotTable::kDraw], pixels & left, x, y);
-          left &= ~pixels;
-        };
-        // A block shows few things, mostly one, so this beats gathers.
-        take(first);
-        BlockValues tags, objects;
-        HWY_UNROLL(8)
-        for (int i = 0; i < kBlockVectors; ++i) {
-          tags[i] = SplatInt(first[SlotTable::kTag]);
-          objects[i] = SplatInt(first[SlotTable::kObjectId]);
-        }
-        while (left != 0) {
-          const Labels labels(slots, block.ids[std::countr_zero(left)]);
-          take(labels);
-          HWY_UNROLL(8)
-          for (int i = 0; i < kBlockVectors; ++i) {
-            const M lanes = labels.Holds(&block.ids[i * kLanes]);
-            tags[i] = Select(lanes, SplatInt(labels[SlotTable::kTag]), tags[i]);
-            objects[i] = Select(lanes, SplatInt(labels[SlotTable::kObjectId]),
-                                objects[i]);
-          }
-        }
-        if (tag_image != nullptr) place.Write(tags, tag_image);
-        if (instance_image != nullptr) place.Write(objects, instance_image);
-      });
+  const auto visit = [&](const Block& block, const Place& place, int x,
+                         int y) HWY_ATTR {
+    const auto count = [&](const Labels& labels, uint32_t pixels) HWY_ATTR {
+      if (labels[SlotTable::kObjectId] != 0 && tallies)
+        tally.Add(labels[SlotTable::kDraw], pixels, x, y);
+    };
+    const auto write = [&](auto tags, auto objects) HWY_ATTR {
+      if (tag_image != nullptr) place.Write(tags, tag_image);
+      if (instance_image != nullptr) place.Write(objects, instance_image);
+    };
+    const Labels first(slots, block.ids[0]);
+    if (first.HoldsAll(block)) {
+      count(first, place.Pixels());
+      const I tag = SplatInt(first[SlotTable::kTag]);
+      const I object = SplatInt(first[SlotTable::kObjectId]);
+      return write([&](int) HWY_ATTR { return tag; },
+                   [&](int) HWY_ATTR { return object; });
+    }
+    // A block shows few things, so taking each in turn beats gathers.
+    BlockValues tags, objects;
+    HWY_UNROLL(8)
+    for (int i = 0; i < kBlockVectors; ++i) tags[i] = objects[i] = SplatInt(0);
+    for (uint32_t left = place.Pixels(); left != 0;) {
+      const Labels labels(slots, block.ids[std::countr_zero(left)]);
+      uint32_t pixels = 0;
+      HWY_UNROLL(8)
+      for (int i = 0; i < kBlockVectors; ++i) {
+        const M lanes = labels.Holds(Load(&block.ids[i * kLanes]));
+        pixels |= Bits(lanes) << i * kLanes;
+        tags[i] = Select(lanes, SplatInt(labels[SlotTable::kTag]), tags[i]);
+        objects[i] =
+            Select(lanes, SplatInt(labels[SlotTable::kObjectId]), objects[i]);
+      }
+      count(labels, pixels & left);
+      left &= ~pixels;
+    }
+    write([&](int at) HWY_ATTR { return tags[at / kLanes]; },
+          [&](int at) HWY_ATTR { return objects[at / kLanes]; });
+  };
+  ForEachBlock(tile, visibility.lens().width(), visit, tag_image,
+               instance_image);
   if (tallies) tally.Report(*images.sightings);
 }
 
 template <bool kConverts>
-void WriteDepth(const Visibility& visibility, const Tile& tile, bool along_ray,
-                float* image_m) {
+HWY_FLATTEN void WriteDepth(const Visibility& visibility, const Tile& tile,
+                            bool along_ray, float* image_m) {
   const Rect pixels = tile.pixels();
   alignas(64) std::array<std::array<float, kMaxTileSide>, kBlockHeight + 2>
       rays;
@@ -263,7 +274,7 @@ void WriteDepth(const Visibility& visibility, const Tile& tile, bool along_ray,
                rays[row].data()});
         }
         place.Write(
-            MakeValues([&](int at) HWY_ATTR {
+            [&](int at) HWY_ATTR {
               F depth_m = 1.0F / Load(&block.nearness[at]);
               if constexpr (kConverts) {
                 const F cosine = Load(
@@ -273,21 +284,25 @@ void WriteDepth(const Visibility& visibility, const Tile& tile, bool along_ray,
               const M empty = Less(Load(&block.ids[at]),
                                    SplatInt(kFirstDrawSlot << kTriangleBits));
               return AsInt(Select(empty, Splat(kFarM), Min(depth_m, kFarM)));
-            }),
+            },
             image_m);
-      });
+      },
+      image_m);
 }
 
 void WriteValid(const Tile& tile, int width, uint8_t* image) {
-  ForEachBlock(tile, width,
-               [&](const Block& block, const Place& place, int, int) HWY_ATTR {
-                 place.Write(MakeValues([&](int at) HWY_ATTR {
-                               return Select(Equal(Load(&block.ids[at]),
-                                                   SplatInt(kOutsideLensId)),
-                                             SplatInt(0), SplatInt(1));
-                             }),
-                             image);
-               });
+  ForEachBlock(
+      tile, width,
+      [&](const Block& block, const Place& place, int, int) HWY_ATTR {
+        place.Write(
+            [&](int at) HWY_ATTR {
+              return Select(
+                  Equal(Load(&block.ids[at]), SplatInt(kOutsideLensId)),
+                  SplatInt(0), SplatInt(1));
+            },
+            image);
+      },
+      image);
 }
 
 }  // namespace

@@ -34,8 +34,8 @@ HWY_INLINE Rect FacePixels(const RasterTarget& target, int number) {
 template <typename Visit>
 HWY_INLINE void ForEachBlock(const RasterTarget& target, Visit visit) {
   if (target.patch != nullptr) {
-    for (uint64_t left = BlocksUnder(*target.patch, target.window); left != 0;
-         left &= left - 1) {
+    for (uint64_t left = BlocksUnder(*target.patch, PackedRect(target.window));
+         left != 0; left &= left - 1) {
       visit(std::countr_zero(left));
     }
     return;
@@ -80,10 +80,10 @@ HWY_INLINE uint32_t MayBeHidden(const Visibility& visibility, uint32_t id,
     if (!Any(other)) continue;
     F front = nearness;
     for (const Vec3f& plane : hull.entries)
-      front = hn::Min(front, Evaluate(plane, x_px, y_px));
+      front = hn::Min(front, Evaluate(Splat(plane), x_px, y_px));
     F back = Splat(hull.least_nearness);
     for (const Vec3f& plane : hull.exits)
-      back = hn::Max(back, Evaluate(plane, x_px, y_px));
+      back = hn::Max(back, Evaluate(Splat(plane), x_px, y_px));
     bits |= Bits(hn::And(other, front > back)) << at;
   }
   return bits;
