@@ -35,6 +35,25 @@ HWY_INLINE float Least(F lanes) {
   return hn::GetLane(hn::MinOfLanes(kF, lanes));
 }
 
+HWY_INLINE float Most(F lanes) {
+  return hn::GetLane(hn::MaxOfLanes(kF, lanes));
+}
+
+HWY_INLINE Vec3f Least(F3 lanes) {
+  return {Least(lanes.x), Least(lanes.y), Least(lanes.z)};
+}
+
+HWY_INLINE Vec3f Most(F3 lanes) {
+  return {Most(lanes.x), Most(lanes.y), Most(lanes.z)};
+}
+
+// Values 0, 2, 4, ... and 1, 3, 5, ... of two vectors' worth.
+HWY_INLINE std::array<F, 2> LoadEvenOdd(const float* from) {
+  std::array<F, 2> halves;
+  hn::LoadInterleaved2(kF, from, halves[0], halves[1]);
+  return halves;
+}
+
 struct Pair {
   I first, second;
 };

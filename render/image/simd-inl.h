@@ -146,6 +146,12 @@ HWY_INLINE F3 operator*(const Mat3f& m, F3 v) {
 HWY_INLINE F3 Lerp(F3 a, F3 b, F t) {
   return {Lerp(a.x, b.x, t), Lerp(a.y, b.y, t), Lerp(a.z, b.z, t)};
 }
+HWY_INLINE F3 Min(F3 a, F3 b) {
+  return {hn::Min(a.x, b.x), hn::Min(a.y, b.y), hn::Min(a.z, b.z)};
+}
+HWY_INLINE F3 Max(F3 a, F3 b) {
+  return {hn::Max(a.x, b.x), hn::Max(a.y, b.y), hn::Max(a.z, b.z)};
+}
 HWY_INLINE F3 Select(M mask, F3 yes, F3 no) {
   return {Select(mask, yes.x, no.x), Select(mask, yes.y, no.y),
           Select(mask, yes.z, no.z)};

@@ -36,11 +36,16 @@ class CellRays {
     return {Load(&axes_[0][pixel]), Load(&axes_[1][pixel]),
             Load(&axes_[2][pixel])};
   }
+  HWY_INLINE F3 EverySecond(int pixel) const {
+    return {LoadEvenOdd(&axes_[0][pixel])[0], LoadEvenOdd(&axes_[1][pixel])[0],
+            LoadEvenOdd(&axes_[2][pixel])[0]};
+  }
   HWY_INLINE F3 At(I pixel) const {
     return {Gather(axes_[0].data(), pixel), Gather(axes_[1].data(), pixel),
             Gather(axes_[2].data(), pixel)};
   }
   HWY_INLINE F3 ToWorld(F3 optical) const { return to_world_ * optical; }
+  const Mat3f& to_world() const { return to_world_; }
 
  private:
   Mat3f to_world_;
@@ -69,7 +74,7 @@ inline TileCone ConeAround(const Visibility& visibility, const Rect& cell,
 inline Boundsf BoxAround(const Visibility& visibility, const Rect& cell,
                          const CellRays& rays) {
   F3 low = Splat(Vec3f(kFarM * 100));
-  F3 negated_high = low;
+  F3 high = Splat(Vec3f(-kFarM * 100));
   for (int y = 0; y < cell.height(); ++y) {
     for (int x = 0; x < cell.width(); x += kLanes) {
       const M surface =
@@ -81,19 +86,11 @@ inline Boundsf BoxAround(const Visibility& visibility, const Rect& cell,
       const F3 point_m =
           rays.ToWorld(optical) *
           (1.0F / (visibility.is_pinhole() ? nearness * optical.z : nearness));
-      const auto lower = [surface](F3 held, F3 value) HWY_ATTR {
-        return Select(surface,
-                      F3{hn::Min(held.x, value.x), hn::Min(held.y, value.y),
-                         hn::Min(held.z, value.z)},
-                      held);
-      };
-      low = lower(low, point_m);
-      negated_high = lower(negated_high, point_m * -1.0F);
+      low = Select(surface, Min(low, point_m), low);
+      high = Select(surface, Max(high, point_m), high);
     }
   }
-  return {Vec3f(Least(low.x), Least(low.y), Least(low.z)) - 0.5F,
-          0.5F - Vec3f(Least(negated_high.x), Least(negated_high.y),
-                       Least(negated_high.z))};
+  return {Least(low) - 0.5F, Most(high) + 0.5F};
 }
 
 }  // namespace roadlens::render::HWY_NAMESPACE

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <optional>
 #include <span>
 
 #include "render/shade/environment.h"
@@ -47,6 +48,25 @@ class CloudLayer {
     const F local_cover = Opacity(NearlyConstantNoise(uv, active));
     // Clouds are never quite opaque, nor the gaps quite clear.
     return 1.0F + (sky_.cover - local_cover) * (0.75F / (1 - sky_.cover));
+  }
+
+  // The same, if it hardly changes over a box from the eye along the light's
+  // axes.
+  HWY_INLINE std::optional<float> UniformSunShare(const Boundsf& box_m) {
+    // Far less than a texel, so that its corners tell.
+    constexpr float kWidestM = 8;
+    const Vec3f extent_m = box_m.extent();
+    if (std::max(extent_m.x, extent_m.y) > kWidestM / 2) return std::nullopt;
+    const auto side = [](int bit) HWY_ATTR {
+      return ToFloat(LaneIndex() & SplatInt(bit)) * (2.0F / bit) - 1.0F;
+    };
+    const F3 corner_m = Splat(box_m.center()) +
+                        Splat(extent_m) * F3{side(1), side(2), Splat(0)};
+    const F shares = SunShare(
+        Mat3f(glm::transpose(environment_.shadows.to_light())) * corner_m,
+        AllLanes());
+    if (Most(shares) - Least(shares) > 2e-3F) return std::nullopt;
+    return Sum(shares) / kLanes;
   }
 
   // Gives the samples that see the sky its light, with its clouds and the sun's

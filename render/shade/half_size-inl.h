@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <array>
 
-#include "render/image/simd-inl.h"
+#include "render/image/lanes-inl.h"
 #include "render/shade/half_size.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -19,13 +19,6 @@ namespace roadlens::render::HWY_NAMESPACE {
 HWY_INLINE F3 LoadPoint(const HalfGeometry& geometry, int x, int y) {
   return {Load(geometry.x_m(y) + x), Load(geometry.y_m(y) + x),
           Load(geometry.z_m(y) + x)};
-}
-
-// Values 0, 2, 4, ... and 1, 3, 5, ... of two vectors' worth.
-HWY_INLINE std::array<F, 2> LoadEvenOdd(const float* from) {
-  std::array<F, 2> halves;
-  hn::LoadInterleaved2(kF, from, halves[0], halves[1]);
-  return halves;
 }
 
 // How much a value at `other` nearness says about one at `nearness`.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 
 #include "render/image/prefetch.h"
 
@@ -22,8 +23,7 @@ namespace {
 using PerPixel = std::array<float, kCellPixels>;
 
 TileLights CullLights(const ShadeInputs& in, const Rect& cell,
-                      const CellRays& rays) {
-  const TileCone cone = ConeAround(in.visibility, cell, rays);
+                      const CellRays& rays, const TileCone& cone) {
   TileLights lights{.undersides = CullUndersides(in.undersides, cone)};
   if (in.has_lamps) {
     lights.spots = CullLamps(in.environment, in.visibility.pose().position_m,
@@ -51,6 +51,9 @@ class Shares {
   HWY_INLINE F Row(int pixel) const {
     return is_whole_ ? Splat(1) : Load(&values_[pixel]);
   }
+  HWY_INLINE F EverySecond(int pixel) const {
+    return is_whole_ ? Splat(1) : LoadEvenOdd(&values_[pixel])[0];
+  }
   HWY_INLINE F At(I pixel) const {
     return is_whole_ ? Splat(1) : Gather(values_.data(), pixel);
   }
@@ -69,53 +72,25 @@ class CellShader {
         rays_(in.visibility, cell),
         sky_shares_(in, in.sky_share, cell),
         shaft_shares_(in, in.shaft_share, cell),
+        cone_(ConeAround(in.visibility, cell, rays_)),
         shader_(in.visibility, in.environment, in.quality,
-                CullLights(in, cell, rays_)) {}
+                CullLights(in, cell, rays_, cone_)) {}
 
   void ShadeCenters(ShadedImage& out, Mirrors& mirrors) {
-    const int width = PaddedWidth(cell_.width());
-    for (int y = cell_.y0; y < cell_.y1; ++y) {
-      PrefetchRow(in_.visibility.ids(), cell_, y + 2);
-      for (const Plane<float>* plane :
-           {&out.luminance_nits.r, &out.luminance_nits.g, &out.luminance_nits.b,
-            &out.range_m, &mirrors.weight, &mirrors.roughness}) {
-        PrefetchRow(*plane, cell_, y);
-      }
-      const int row = (y - cell_.y0) * kCellWidth;
-      const int32_t* ids = &in_.visibility.ids().At(cell_.x0, y);
-      const auto row_of = [&](Plane<float>& plane) {
-        return plane.empty() ? nullptr : &plane.At(cell_.x0, y);
-      };
-      float* range_m = row_of(out.range_m);
-      float* weights = row_of(mirrors.weight);
-      float* roughness = row_of(mirrors.roughness);
-      const Rgb nits = {row_of(out.luminance_nits.r),
-                        row_of(out.luminance_nits.g),
-                        row_of(out.luminance_nits.b)};
-      for (int first = 0; first < width; first += kBatchSamples) {
-        const std::span used(batch_.data(),
-                             std::min(kBatchVectors, (width - first) / kLanes));
-        int x = first;
-        for (Samples& samples : used) {
-          samples.id = Load(ids + x);
-          samples.ray = rays_.ToWorld(rays_.Row(row + x));
-          samples.sky_share = sky_shares_.Row(row + x);
-          samples.shaft_share = shaft_shares_.Row(row + x);
-          x += kLanes;
-        }
-        shader_.Shade(used);
-        x = first;
-        for (const Samples& samples : used) {
-          StoreRgb(samples.nits, nits, x);
-          Store(samples.range_m, range_m + x);
-          if (weights != nullptr) {
-            Store(samples.mirror, weights + x);
-            Store(samples.roughness, roughness + x);
-          }
-          x += kLanes;
-        }
+    const Mat3f to_light(in_.environment.shadows.to_light());
+    const uint32_t done = ShadeOpenSky(out, mirrors);
+    for (int top = 0; top < cell_.height(); top += kBandHeight) {
+      const int bottom = std::min(top + kBandHeight, cell_.height());
+      const std::optional<Band> band =
+          (done >> top & 1) != 0
+              ? std::nullopt
+              : SurveyBand(in_.visibility, cell_, rays_, top, bottom, to_light);
+      shader_.Enter(band, !in_.shaft_share.empty());
+      for (int y = top; y < bottom; ++y) {
+        if ((done >> y & 1) == 0) ShadeRow(y, out, mirrors);
       }
     }
+    shader_.Enter(std::nullopt, true);
   }
 
   // Replaces the centres of strips with the means of their samples.
@@ -151,6 +126,145 @@ class CellShader {
     Store(color.x, to[0] + at);
     Store(color.y, to[1] + at);
     Store(color.z, to[2] + at);
+  }
+
+  // Where one of the cell's rows goes. The mirrors' may be null.
+  struct OutRow {
+    Rgb nits;
+    float *range_m, *weights, *roughness;
+  };
+
+  HWY_INLINE OutRow StartRow(int y, ShadedImage& out, Mirrors& mirrors) const {
+    const auto row_of = [&](Plane<float>& plane) {
+      PrefetchRow(plane, cell_, cell_.y0 + y);
+      return plane.empty() ? nullptr : &plane.At(cell_.x0, cell_.y0 + y);
+    };
+    return {{row_of(out.luminance_nits.r), row_of(out.luminance_nits.g),
+             row_of(out.luminance_nits.b)},
+            row_of(out.range_m),
+            row_of(mirrors.weight),
+            row_of(mirrors.roughness)};
+  }
+
+  HWY_INLINE void ShadeRow(int y, ShadedImage& out, Mirrors& mirrors) {
+    PrefetchRow(in_.visibility.ids(), cell_, cell_.y0 + y + 2);
+    PrefetchRow(in_.visibility.nearness(), cell_, cell_.y0 + y + kBandHeight);
+    const OutRow to = StartRow(y, out, mirrors);
+    const int width = PaddedWidth(cell_.width());
+    const int row = y * kCellWidth;
+    const int32_t* ids = &in_.visibility.ids().At(cell_.x0, cell_.y0 + y);
+    for (int first = 0; first < width; first += kBatchSamples) {
+      const std::span used(batch_.data(),
+                           std::min(kBatchVectors, (width - first) / kLanes));
+      int x = first;
+      for (Samples& samples : used) {
+        samples.id = Load(ids + x);
+        samples.ray = rays_.ToWorld(rays_.Row(row + x));
+        samples.sky_share = sky_shares_.Row(row + x);
+        samples.shaft_share = shaft_shares_.Row(row + x);
+        x += kLanes;
+      }
+      shader_.Shade(used);
+      x = first;
+      for (const Samples& samples : used) {
+        StoreRgb(samples.nits, to.nits, x);
+        Store(samples.range_m, to.range_m + x);
+        if (to.weights != nullptr) {
+          Store(samples.mirror, to.weights + x);
+          Store(samples.roughness, to.roughness + x);
+        }
+        x += kLanes;
+      }
+    }
+  }
+
+  // How many rows from the top show only sky that has no detail of a pixel's
+  // size: no image, no sun, and no horizon.
+  int CountOpenSkyRows() const {
+    constexpr float kLowestRise = 0.03F;
+    constexpr float kSunRad = 0.01F;
+    if (in_.quality == Quality::kHigh || in_.environment.sky.image != nullptr ||
+        cone_.Touches(Vec3f(in_.environment.sun.direction), kSunRad)) {
+      return 0;
+    }
+    const Vec3f up = Vec3f(0, 0, 1) * rays_.to_world();
+    for (int y = 0; y < cell_.height(); ++y) {
+      const int32_t* ids = &in_.visibility.ids().At(cell_.x0, cell_.y0 + y);
+      M is_open = AllLanes();
+      for (int x = 0; x < PaddedWidth(cell_.width()); x += kLanes) {
+        is_open = hn::And(
+            is_open,
+            hn::And(Equal(Load(ids + x), SplatInt(kSkyId)),
+                    Dot(rays_.Row(y * kCellWidth + x), up) > kLowestRise));
+      }
+      if (!All(is_open)) return y;
+    }
+    return cell_.height();
+  }
+
+  // Shades every second row and column of the open sky, and fills in the rest.
+  // Returns a bit for each row written, which leaves out those with edges.
+  HWY_NOINLINE HWY_FLATTEN uint32_t ShadeOpenSky(ShadedImage& out,
+                                                 Mirrors& mirrors) {
+    const int open_rows = CountOpenSkyRows();
+    const int count = PaddedWidth(cell_.width()) / 2;
+    using HalfRow = std::array<std::array<float, kCellWidth / 2 + 1>, 3>;
+    std::array<HalfRow, 2> halves;
+    // Writes the mean of two half rows.
+    const auto write = [&](int y, const HalfRow& a, const HalfRow& b) HWY_ATTR {
+      const OutRow to = StartRow(y, out, mirrors);
+      for (int x = 0; x < count; x += kLanes) {
+        HWY_UNROLL(3)
+        for (int c = 0; c < 3; ++c) {
+          const F even = (Load(&a[c][x]) + Load(&b[c][x])) * 0.5F;
+          const F next = (Load(&a[c][x + 1]) + Load(&b[c][x + 1])) * 0.25F;
+          hn::StoreInterleaved2(even, even * 0.5F + next, kF,
+                                to.nits[c] + 2 * x);
+        }
+      }
+      for (int x = 0; x < 2 * count; x += kLanes) {
+        Store(Splat(kFarM), to.range_m + x);
+        if (to.weights == nullptr) continue;
+        Store(Splat(0), to.weights + x);
+        Store(Splat(0), to.roughness + x);
+      }
+    };
+    uint32_t done = 0;
+    for (int y = 0; y < open_rows; y += 2) {
+      const std::span used(batch_.data(), count / kLanes);
+      int pixel = y * kCellWidth;
+      for (Samples& samples : used) {
+        samples.ray = rays_.ToWorld(rays_.EverySecond(pixel));
+        samples.shaft_share = shaft_shares_.EverySecond(pixel);
+        pixel += 2 * kLanes;
+      }
+      shader_.ShadeSky(used);
+      HalfRow& half = halves[y / 2 % 2];
+      for (size_t i = 0; i < used.size(); ++i) {
+        StoreRgb(used[i].nits, {half[0].data(), half[1].data(), half[2].data()},
+                 static_cast<ptrdiff_t>(i * kLanes));
+      }
+      for (auto& values : half)
+        values[count] = 2 * values[count - 1] - values[count - 2];
+      const HalfRow& above = halves[y == 0 ? 0 : 1 - y / 2 % 2];
+      // Clouds differ from the sky most in red.
+      constexpr float kMostChange = 0.06F;
+      M has_edge = hn::Not(AllLanes());
+      for (int x = 0; x < count; x += kLanes) {
+        const F red = Load(&half[0][x]);
+        const F change = hn::Max(hn::Abs(Load(&half[0][x + 1]) - red),
+                                 hn::Abs(Load(&above[0][x]) - red));
+        has_edge = hn::Or(has_edge, change > kMostChange * red);
+      }
+      if (Any(has_edge)) continue;
+      if (y > 0 && (done >> (y - 2) & 1) != 0) {
+        write(y - 1, above, half);
+        done |= 1U << (y - 1);
+      }
+      write(y, half, half);
+      done |= 1U << y;
+    }
+    return done;
   }
 
   // Weights fall with brightness, or one sample of a lamp would outweigh all
@@ -250,6 +364,7 @@ class CellShader {
   float knee_nits_;
   CellRays rays_;
   Shares sky_shares_, shaft_shares_;
+  TileCone cone_;
   Shader shader_;
   std::array<Samples, kBatchVectors> batch_{};
   alignas(64) std::array<Sums, kCellPixels / kBlockWidth> sums_;

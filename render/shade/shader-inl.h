@@ -8,13 +8,15 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <span>
 #include <utility>
 
 #include "render/image/quality.h"
+#include "render/shade/air-inl.h"
+#include "render/shade/band-inl.h"
 #include "render/shade/brdf-inl.h"
 #include "render/shade/clouds-inl.h"
-#include "render/shade/fog-inl.h"
 #include "render/shade/material-inl.h"
 #include "render/shade/shadow-inl.h"
 #include "render/shade/sky-inl.h"
@@ -39,9 +41,22 @@ class Shader {
         materials_(quality),
         water_(environment.wetness, eye_m_, visibility.lens().focal_px()),
         clouds_(environment, eye_m_, visibility.lens().focal_px()),
-        shadows_(environment.shadows, eye_m_, visibility.lens().focal_px()) {}
+        shadows_(environment.shadows, eye_m_, visibility.lens().focal_px()),
+        air_(environment, eye_m_.z) {}
 
   float pixel_rad() const { return pixel_rad_; }
+
+  // The batches that follow lie in `band`, or anywhere if there is none.
+  HWY_NOINLINE HWY_FLATTEN void Enter(const std::optional<Band>& band,
+                                      bool has_shafts) {
+    settled_ = {};
+    if (!band) return;
+    settled_.unasked = &*band;
+    settled_.far_m = band->far_m;
+    if (environment_.sun.lux != Vec3f(0))
+      settled_.cloud_share = clouds_.UniformSunShare(band->light_m);
+    if (!has_shafts) settled_.air = air_.FitLines(*band);
+  }
 
   void Shade(std::span<Samples> batch) {
     const std::span<MaterialUse> uses = ReadSurfaces(batch);
@@ -56,7 +71,31 @@ class Shader {
     AddAir(batch);
   }
 
+  // For samples that all see the sky.
+  void ShadeSky(std::span<Samples> batch) {
+    for (Samples& samples : batch) {
+      samples.is_surface = hn::Not(AllLanes());
+      samples.range_m = Splat(kFarM);
+    }
+    AddSky(batch);
+    AddAir(batch);
+  }
+
  private:
+  // What holds for all of a band.
+  struct Settled {
+    // Its shadows are looked at only once something in it faces the sun.
+    const Band* unasked = nullptr;
+    float far_m = 2 * kFarM;
+    std::optional<float> sun_share, cloud_share;
+    std::optional<Air::Lines> air;
+  };
+
+  static constexpr float kLiftTexels = 2.2F;
+  static constexpr float kLeafLift = 1.5F;  // Times that.
+  // Where a shadow level starts to fade into the next.
+  static constexpr float kFadeStart = 0.8F;
+
   HWY_NOINLINE HWY_FLATTEN std::span<MaterialUse> ReadSurfaces(
       std::span<Samples> batch) {
     return surfaces_.Read(batch);
@@ -77,14 +116,16 @@ class Shader {
 
   HWY_NOINLINE HWY_FLATTEN void DarkenUnderVehicles(
       std::span<Samples> batch) const {
-    for (Samples& samples : batch) {
-      const M ground = hn::And(samples.is_surface, samples.wetting > 0);
-      if (!Any(ground)) continue;
-      for (const Underside& underside : lights_.undersides) {
+    for (const Underside& underside : lights_.undersides) {
+      const float reach_m = settled_.far_m + underside.radius_m;
+      if (glm::dot(underside.center_m, underside.center_m) > reach_m * reach_m)
+        continue;
+      for (Samples& samples : batch) {
+        const M ground = hn::And(samples.is_surface, samples.wetting > 0);
         const F3 offset_m =
             samples.ray * samples.range_m - Splat(underside.center_m);
-        if (!Any(Dot(offset_m, offset_m) <
-                 underside.radius_m * underside.radius_m))
+        if (!Any(hn::And(ground, Dot(offset_m, offset_m) <
+                                     underside.radius_m * underside.radius_m)))
           continue;
         const F3 local_m = underside.to_local * offset_m;
         const auto inside = [](F along_m, float extent_m) HWY_ATTR {
@@ -129,8 +170,21 @@ class Shader {
       ask(point_m, finer, Splat(1));
     }
     // Levels cross-fade, so that no line follows the camera.
-    const F fade = Saturate((level - finer - 0.8F) * 5.0F);
+    const F fade =
+        Saturate((level - finer - kFadeStart) * (1 / (1 - kFadeStart)));
     if (Any(hn::And(facing, fade > 0))) ask(point_m, finer + 1.0F, fade);
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void SettleShadows() {
+    const Band& band = *std::exchange(settled_.unasked, nullptr);
+    const auto level = [&](float range_m, float more) HWY_ATTR {
+      return static_cast<int>(hn::GetLane(shadows_.LevelAt(Splat(range_m))) +
+                              more);
+    };
+    settled_.sun_share = shadows_.Uniform(
+        band.light_m, level(band.near_m, 0),
+        level(band.far_m, quality_ == Quality::kFast ? 0 : 1 - kFadeStart),
+        kLiftTexels * kLeafLift);
   }
 
   HWY_NOINLINE HWY_FLATTEN void FindSunShares(std::span<const Samples> batch,
@@ -147,9 +201,14 @@ class Shader {
       const M facing = hn::And(samples.is_surface,
                                hn::Or(leaf, Dot(samples.normal, sun) > 0));
       if (!Any(facing)) continue;
+      if (settled_.unasked != nullptr) SettleShadows();
+      if (settled_.sun_share) {
+        *share = hn::IfThenElseZero(facing, Splat(*settled_.sun_share));
+        continue;
+      }
       // Far enough for the filter's corner to clear the surface at any slope.
-      const F3 lift = Select(leaf, sun * 1.5F, samples.face_normal) *
-                      (2.2F * samples.casts_shadow);
+      const F3 lift = Select(leaf, sun * kLeafLift, samples.face_normal) *
+                      (kLiftTexels * samples.casts_shadow);
       const auto ask = [&](F3 at_m, F level, F weight) HWY_ATTR {
         *end = {hn::IfThenElseZero(facing, weight), share};
         shadows_.Ask(at_m, lift, RoundToInt(level), end++->weight > 0);
@@ -174,9 +233,12 @@ class Shader {
                                               F* shares) {
     for (const Samples& samples : batch) {
       F& share = *shares++;
-      if (Any(share > 0))
+      if (settled_.cloud_share) {
+        share = share * *settled_.cloud_share;
+      } else if (Any(share > 0)) {
         share =
             share * clouds_.SunShare(samples.ray * samples.range_m, share > 0);
+      }
     }
   }
 
@@ -254,44 +316,8 @@ class Shader {
     clouds_.AddSky(batch);
   }
 
-  // In three short loops, whose turns the processor can overlap.
   HWY_NOINLINE HWY_FLATTEN void AddAir(std::span<Samples> batch) const {
-    const Fog fog = environment_.fog;
-    const Vec3f toward_sun(environment_.sun.direction);
-    const Vec3f shaft_nits =
-        environment_.sun.lux * fog.tint * (fog.sun_scattering / (4 * kPiF));
-    // Much of the horizon's light is the sun's too, which shaded fog lacks.
-    const float sunlit =
-        Luminance(shaft_nits) /
-        (Luminance(shaft_nits) + 0.5F * environment_.typical_nits);
-    const double eye_z_m = eye_m_.z;
-    std::array<F, kBatchVectors> through, shafts;
-    for (size_t i = 0; i < batch.size(); ++i) {
-      through[i] = FogDepth(fog, eye_z_m, batch[i].ray.z, batch[i].range_m);
-    }
-    for (size_t i = 0; i < batch.size(); ++i) {
-      through[i] = Exp(-through[i]);
-      shafts[i] = ForwardScattering(0.55F, Dot(batch[i].ray, toward_sun)) *
-                  batch[i].shaft_share;
-    }
-    for (size_t i = 0; i < batch.size(); ++i) {
-      Samples& samples = batch[i];
-      const F3 horizon = HorizonNits(sky_, samples.ray);
-      // Haze is thin, so 1 / (1 + x + x^2 / 2) serves for exp(-x).
-      const F3 depth = Splat(fog.haze_per_m) *
-                       hn::IfThenElseZero(samples.is_surface, samples.range_m);
-      const auto left = [](F x) HWY_ATTR {
-        return 1.0F / (1.0F + x * (1.0F + 0.5F * x));
-      };
-      const F3 hazed =
-          horizon + (samples.nits - horizon) *
-                        F3{left(depth.x), left(depth.y), left(depth.z)};
-      const F3 glow = horizon * Splat(fog.tint) *
-                      (1.0F - sunlit * (1.0F - samples.shaft_share));
-      samples.nits =
-          Lerp(glow + Splat(shaft_nits) * shafts[i], hazed, through[i]);
-      samples.mirror = samples.mirror * through[i];
-    }
+    settled_.air ? Air::Add(*settled_.air, batch) : air_.Add(batch);
   }
 
   const Environment& environment_;
@@ -305,6 +331,8 @@ class Shader {
   Water water_;
   CloudLayer clouds_;
   ShadowReader shadows_;
+  Air air_;
+  Settled settled_;
 };
 
 }  // namespace roadlens::render::HWY_NAMESPACE

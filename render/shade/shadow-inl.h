@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <optional>
 #include <span>
 
 #include "render/image/lanes-inl.h"
@@ -80,10 +81,7 @@ class ShadowReader {
     probe.y = y;
     probe.page_x = page_x;
     probe.page_y = page_y;
-    // A camera sees far fewer than 2^14 pages across, so these keys are unique.
-    const I wrap = SplatInt((1 << 14) - 1);
-    probe.keys = hn::ShiftLeft<18>(RoundToInt(page_x)) |
-                 hn::ShiftLeft<4>(RoundToInt(page_y) & wrap) | level;
+    probe.keys = Keys(level, RoundToInt(page_x), RoundToInt(page_y));
     probe.active = active;
     probe.visibility = Splat(1);
   }
@@ -94,7 +92,12 @@ class ShadowReader {
     Part* end = parts_.data();
     for (Probe& probe : std::span(probes_.data(), probe_count_)) {
       ForEachKey(probe.keys, probe.active, [&](int32_t key, M lanes) HWY_ATTR {
-        const Known& page = Find(key, probe, lanes);
+        const Known& page = Find(key, [&]() HWY_ATTR {
+          const size_t lane = std::countr_zero(Bits(lanes));
+          return ShadowPageKey{
+              key & 15, static_cast<int>(hn::ExtractLane(probe.page_x, lane)),
+              static_cast<int>(hn::ExtractLane(probe.page_y, lane))};
+        });
         *end = {lanes, &probe, page.texels, page.ranges_m};
         end += page.texels != nullptr;
       });
@@ -132,6 +135,29 @@ class ShadowReader {
   // From 0 to 1.
   HWY_INLINE F Next() { return probes_[next_++].visibility; }
 
+  // The visibility, if it is the same all over a box from the eye along the
+  // light's axes, at all those levels and with any lift up to `lift`.
+  std::optional<float> Uniform(const Boundsf& box_m, int first_level,
+                               int last_level, float lift) {
+    // A larger box would draw pages that no point reads.
+    constexpr float kWidestTexels = 1.5F * kShadowPageStep;
+    bool is_lit = true, is_dark = true;
+    for (int level = first_level; level <= last_level; ++level) {
+      const float texel_m =
+          kFinestShadowTexelM * static_cast<float>(1 << level);
+      const Vec3f low_m = box_m.min + eye_m_ - lift * texel_m;
+      const Vec3f high_m = box_m.max + eye_m_ + lift * texel_m;
+      const Vec2f low = Vec2f(low_m) / texel_m, high = Vec2f(high_m) / texel_m;
+      if (!(std::max(high.x - low.x, high.y - low.y) < kWidestTexels))
+        return std::nullopt;
+      const Vec2f casters_m = CasterRange(level, low, high);
+      is_lit = is_lit && casters_m.y < low_m.z;
+      is_dark = is_dark && casters_m.x > high_m.z + texel_m;
+      if (!is_lit && !is_dark) return std::nullopt;
+    }
+    return is_lit ? 1 : 0;
+  }
+
  private:
   struct Probe {
     F x, y;  // In its page, where texel centres are whole.
@@ -155,13 +181,54 @@ class ShadowReader {
     const float* ranges_m = nullptr;
   };
 
-  HWY_INLINE const Known& Find(int32_t key, const Probe& probe, M lanes) {
+  // A camera sees far fewer than 2^14 pages across, so these are unique.
+  static HWY_INLINE I Keys(I level, I page_x, I page_y) {
+    return hn::ShiftLeft<18>(page_x) |
+           hn::ShiftLeft<4>(page_y & SplatInt((1 << 14) - 1)) | level;
+  }
+
+  // The least and the most nearness of the casters over a box of texels.
+  Vec2f CasterRange(int level, Vec2f low, Vec2f high) {
+    const glm::ivec2 first(glm::floor(low / float{kShadowPageStep}));
+    const glm::ivec2 last(glm::floor(high / float{kShadowPageStep}));
+    Vec2f range_m(-kNothingNear, kNothingNear);
+    for (glm::ivec2 at = first; at.y <= last.y; ++at.y) {
+      for (at.x = first.x; at.x <= last.x; ++at.x) {
+        const Known& page = Find(
+            hn::GetLane(Keys(SplatInt(level), SplatInt(at.x), SplatInt(at.y))),
+            [&] {
+              return ShadowPageKey{level, at.x, at.y};
+            });
+        if (page.texels == nullptr) {
+          range_m.x = kNothingNear;
+          continue;
+        }
+        const auto block_of = [&](Vec2f texel) {
+          return (glm::clamp(glm::ivec2(texel - Vec2f(at * kShadowPageStep)), 0,
+                             kShadowPageStep) +
+                  kShadowPageBorder) /
+                 kShadowBlockTexels;
+        };
+        const glm::ivec2 from = block_of(low), to = block_of(high);
+        for (ptrdiff_t y = from.y; y <= to.y; ++y) {
+          for (int x = from.x; x <= to.x; ++x) {
+            const float* block =
+                page.ranges_m + 2 * (y * kShadowPageBlocks + x);
+            range_m = {std::min(range_m.x, block[0]),
+                       std::max(range_m.y, block[1])};
+          }
+        }
+      }
+    }
+    return range_m;
+  }
+
+  // place() says which page `key` stands for.
+  template <typename Place>
+  HWY_INLINE const Known& Find(int32_t key, Place place) {
     Known& known = known_[static_cast<uint32_t>(key) * 0x9e3779b1U >> 26];
     if (HWY_LIKELY(known.key == key)) return known;
-    const size_t lane = std::countr_zero(Bits(lanes));
-    const ShadowPage* page = shadows_.Page(
-        {key & 15, static_cast<int>(hn::ExtractLane(probe.page_x, lane)),
-         static_cast<int>(hn::ExtractLane(probe.page_y, lane))});
+    const ShadowPage* page = shadows_.Page(place());
     known = {key};
     if (page != nullptr)
       known = {key, page->nearness_m.Row(0), page->ranges_m.Row(0)};
