@@ -11,6 +11,7 @@
 #include <span>
 
 #include "render/image/lanes-inl.h"
+#include "render/raster/rasterizer.h"
 #include "render/raster/triangles-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -58,7 +59,7 @@ template <bool kOrthographic>
 class CutoutFiller {
  public:
   struct Candidate {
-    I outside;
+    F mine;  // kNothingNear where it has lost already.
     F x_px, y_px;
     ReadyTriangles triangle;
     float* nearness;
@@ -73,9 +74,10 @@ class CutoutFiller {
   HWY_INLINE F operator()(const Surface& surface, I outside, F x_px, F y_px,
                           float* nearness) {
     const F held = Load(nearness);
-    const I wins = Wins(outside, surface.Nearness(x_px, y_px), held);
+    const F mine = surface.Nearness(x_px, y_px);
+    const I wins = Wins(outside, mine, held);
     // One by one, as a whole struct would be copied through the stack.
-    end_->outside = outside;
+    end_->mine = hn::IfNegativeThenElse(AsFloat(wins), mine, Splat(kNothingNear));
     end_->x_px = x_px;
     end_->y_px = y_px;
     end_->triangle = surface.triangle;
@@ -114,12 +116,12 @@ class CutoutFiller {
       return (index ^ odd_repeat) & last;
     };
     const I small_mask = Load(mask.words);
-    for (const auto& [outside, x_px, y_px, triangle, nearness] : candidates) {
-      const Surface surface(triangle);
-      const F mine = surface.Nearness(x_px, y_px);
+    for (const Candidate& candidate : candidates) {
+      const F mine = candidate.mine;
       const F scale = kOrthographic ? Splat(1) : 1.0F / mine;
-      const auto at = [&, &x_px = x_px, &y_px = y_px](int column) HWY_ATTR {
-        return Evaluate(FirstPlane(surface.triangle, column), x_px, y_px) *
+      const auto at = [&](int column) HWY_ATTR {
+        return Evaluate(FirstPlane(candidate.triangle, column), candidate.x_px,
+                        candidate.y_px) *
                scale;
       };
       const I u = texel(at(ReadyTriangles::kU), mask.sampler.wrap_u);
@@ -129,10 +131,11 @@ class CutoutFiller {
       const I word = kIsSmall ? hn::TableLookupLanes(
                                     small_mask, hn::IndicesFromVec(kI, index))
                               : Gather(mask.words, index);
-      const F held = Load(nearness);
+      const F held = Load(candidate.nearness);
       Write<kOrthographic>(
-          Wins(outside, mine, held) & (word << (bit & SplatInt(31))), mine,
-          held, surface.id, nearness);
+          AsInt(hn::VecFromMask(kF, mine > held)) & (word << (bit & SplatInt(31))),
+          mine, held, AsInt(First(candidate.triangle, ReadyTriangles::kId)),
+          candidate.nearness);
     }
   }
 
