@@ -8,6 +8,7 @@
 #include "core/parallel.h"
 #include "core/random.h"
 #include "render/post/rgb_row.h"
+#include "render/post/streak.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "render/post/rain.cc"
@@ -36,6 +37,63 @@ void PlaceDrops(const Plane<int32_t>& places, int first, int count,
   }
 }
 
+// Blends the part of a streak in rows [begin, end) toward `drop_nits`. Its
+// width is measured along a row if it is steep, and down a column if not.
+void DrawStreak(const Streak& streak, const Plane<float>& range_m,
+                Vec3f drop_nits, int begin, int end, RgbPlanes& nits) {
+  const Vec2f span = streak.to_px - streak.from_px;
+  const int along = std::abs(span.y) >= std::abs(span.x) ? 1 : 0;
+  if (std::abs(span[along]) < 0.5F) return;
+  // How far a pixel is along it, and how far aside in half widths, from where
+  // it starts.
+  Vec2f part_per_px(0), aside_per_px;
+  part_per_px[along] = 1 / span[along];
+  aside_per_px[along] = -span[1 - along] / (span[along] * streak.half_width_px);
+  aside_per_px[1 - along] = 1 / streak.half_width_px;
+  const Vec2f low_px =
+      glm::min(streak.from_px, streak.to_px) - streak.half_width_px;
+  const Vec2f high_px =
+      glm::max(streak.from_px, streak.to_px) + streak.half_width_px;
+  const float px_per_aside =
+      1 /
+      std::copysign(std::max(std::abs(aside_per_px.x), 1e-6F), aside_per_px.x);
+  const int stride = range_m.stride();
+  const auto clamped = [](float px, int low, int high) {
+    return static_cast<int>(
+        std::clamp(px, static_cast<float>(low), static_cast<float>(high)));
+  };
+  const int bottom = clamped(high_px.y + 0.5F, begin, end);
+  for (int y = clamped(low_px.y + 0.5F, begin, end); y < bottom; ++y) {
+    const float down_px = static_cast<float>(y) + 0.5F - streak.from_px.y;
+    const float middle_px =
+        streak.from_px.x + 0.5F - down_px * aside_per_px.y * px_per_aside;
+    const int right =
+        clamped(std::min(middle_px + std::abs(px_per_aside), high_px.x + 0.5F),
+                0, range_m.width());
+    for (int left = clamped(
+             std::max(middle_px - std::abs(px_per_aside), low_px.x), 0, stride);
+         left < right; left += kLanes) {
+      // The last vector of a row moves back, so as to leave the next row alone.
+      const int x = std::min(left, stride - kLanes);
+      const F column = ToFloat(LaneIndex() + SplatInt(x));
+      const F right_px = column + (0.5F - streak.from_px.x);
+      const F part = right_px * part_per_px.x + down_px * part_per_px.y;
+      const F aside = right_px * aside_per_px.x + down_px * aside_per_px.y;
+      const F cover = hn::IfThenElseZero(
+          hn::AndNot(column<static_cast<float>(left), Load(&range_m.At(x, y))>
+                         streak.range_m),
+          streak.opacity * Saturate(6.0F * part * (1.0F - part)) *
+              Max(1.0F - hn::Abs(aside), 0));
+      const auto blend = [&](Plane<float>& plane, float drop) HWY_ATTR {
+        Store(Lerp(Load(&plane.At(x, y)), Splat(drop), cover), &plane.At(x, y));
+      };
+      blend(nits.r, drop_nits.r);
+      blend(nits.g, drop_nits.g);
+      blend(nits.b, drop_nits.b);
+    }
+  }
+}
+
 }  // namespace roadlens::render::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -45,6 +103,7 @@ namespace roadlens::render {
 namespace {
 
 HWY_EXPORT(PlaceDrops);
+HWY_EXPORT(DrawStreak);
 
 constexpr int kBatch = 1024;
 constexpr int kMaxDrops = 16 * kBatch;  // In each layer, in the hardest rain.
@@ -60,13 +119,6 @@ constexpr Layer kLayers[] = {{12, 1, 0.008F}, {4, 0.4, 0.003F}};
 constexpr double kFallMPerS = 8;
 constexpr double kMaxWindMPerS = 4;
 constexpr double kStreakS = 1 / 45.0;
-
-struct Streak {
-  Vec2f from_px, to_px;
-  float range_m;
-  float half_width_px;
-  float opacity;
-};
 
 const Plane<int32_t>& DropPlaces() {
   static const Plane<int32_t> places = [] {
@@ -126,45 +178,6 @@ void AddStreaks(const PostInputs& in, const Layer& layer,
   }
 }
 
-// Blends the part of a streak in rows [begin, end) toward `drop_nits`. Streaks
-// touch few pixels, far apart, so vectors would not help.
-void DrawStreak(const Streak& streak, const Plane<float>& range_m,
-                Vec3f drop_nits, int begin, int end, RgbPlanes& nits) {
-  const Vec2f span = streak.to_px - streak.from_px;
-  const int along = std::abs(span.y) >= std::abs(span.x) ? 1 : 0;
-  const int across = 1 - along;
-  if (std::abs(span[along]) < 0.5F) return;
-  const glm::ivec2 low(0, begin);
-  const glm::ivec2 high(range_m.width(), end);
-  const auto first_at = [&](float px, int axis) {
-    return std::clamp(static_cast<int>(std::ceil(px - 0.5F)), low[axis],
-                      high[axis]);
-  };
-  const auto [start, stop] =
-      std::minmax(streak.from_px[along], streak.to_px[along]);
-  const float per_px = 1 / span[along];
-  for (int i = first_at(start, along), last = first_at(stop, along); i < last;
-       ++i) {
-    const float t =
-        (static_cast<float>(i) + 0.5F - streak.from_px[along]) * per_px;
-    const float middle = streak.from_px[across] + t * span[across];
-    const float opacity = streak.opacity * std::min(6 * t * (1 - t), 1.0F);
-    const int j_end = first_at(middle + streak.half_width_px, across);
-    for (int j = first_at(middle - streak.half_width_px, across); j < j_end;
-         ++j) {
-      const int x = along == 1 ? j : i;
-      const int y = along == 1 ? i : j;
-      if (!(range_m.At(x, y) > streak.range_m)) continue;
-      const float cover =
-          opacity * (1 - std::abs(static_cast<float>(j) + 0.5F - middle) /
-                             streak.half_width_px);
-      nits.r.At(x, y) += (drop_nits.r - nits.r.At(x, y)) * cover;
-      nits.g.At(x, y) += (drop_nits.g - nits.g.At(x, y)) * cover;
-      nits.b.At(x, y) += (drop_nits.b - nits.b.At(x, y)) * cover;
-    }
-  }
-}
-
 }  // namespace
 
 void DrawRain(const PostInputs& in, double metered_nits, RgbPlanes& nits) {
@@ -178,7 +191,8 @@ void DrawRain(const PostInputs& in, double metered_nits, RgbPlanes& nits) {
       const auto [top, bottom] = std::minmax(streak.from_px.y, streak.to_px.y);
       if (bottom + streak.half_width_px > static_cast<float>(begin) &&
           top - streak.half_width_px < static_cast<float>(end)) {
-        DrawStreak(streak, in.range_m, drop_nits, begin, end, nits);
+        HWY_DYNAMIC_DISPATCH(DrawStreak)
+        (streak, in.range_m, drop_nits, begin, end, nits);
       }
     }
   });

@@ -7,7 +7,7 @@
 #include "render/image/tile.h"
 #include "render/lens/patch.h"
 #include "render/raster/meshlet_boxes.h"
-#include "render/raster/setup.h"
+#include "render/raster/triangle_cache.h"
 
 namespace roadlens::render {
 

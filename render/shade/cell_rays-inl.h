@@ -70,29 +70,6 @@ inline TileCone ConeAround(const Visibility& visibility, const Rect& cell,
           static_cast<float>(std::cos(std::min(half_angle_rad, kPi)))};
 }
 
-// The box around the surfaces that a cell shows, from the eye.
-inline Boundsf BoxAround(const Visibility& visibility, const Rect& cell,
-                         const CellRays& rays) {
-  F3 low = Splat(Vec3f(kFarM * 100));
-  F3 high = Splat(Vec3f(-kFarM * 100));
-  for (int y = 0; y < cell.height(); ++y) {
-    for (int x = 0; x < cell.width(); x += kLanes) {
-      const M surface =
-          Less(SplatInt(kOutsideLensId),
-               Load(&visibility.ids().At(cell.x0 + x, cell.y0 + y)));
-      const F3 optical = rays.Row(y * kCellWidth + x);
-      const F nearness =
-          Load(&visibility.nearness().At(cell.x0 + x, cell.y0 + y));
-      const F3 point_m =
-          rays.ToWorld(optical) *
-          (1.0F / (visibility.is_pinhole() ? nearness * optical.z : nearness));
-      low = Select(surface, Min(low, point_m), low);
-      high = Select(surface, Max(high, point_m), high);
-    }
-  }
-  return {Least(low) - 0.5F, Most(high) + 0.5F};
-}
-
 }  // namespace roadlens::render::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -186,8 +186,8 @@ class Water {
         Lerp(samples.roughness,
              hn::Min(samples.roughness, 0.22F + 0.16F * noise.a), film * paved);
     samples.roughness = Lerp(filmed, Splat(0.05F), puddle);
-    samples.normal = Normalize(Lerp(samples.normal, samples.face_normal,
-                                    hn::Max(puddle, 0.5F * film * paved)));
+    samples.normal = Lerp(samples.normal, samples.face_normal,
+                          hn::Max(puddle, 0.5F * film * paved));
     samples.water = hn::Max(puddle, film * paved * level);
   }
 

@@ -34,7 +34,7 @@ struct Samples {
   M is_surface;
   F range_m;       // kFarM for the sky.
   F3 face_normal;  // On the eye's side.
-  F3 normal;       // Only nearly unit, until the material is applied.
+  F3 normal;       // Only nearly unit, until material and water are applied.
   F3 color;
   F3 emission_nits;
   F2 uv, uv_per_x, uv_per_y;

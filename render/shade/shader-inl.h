@@ -11,6 +11,7 @@
 #include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "render/image/quality.h"
 #include "render/shade/air-inl.h"
@@ -35,6 +36,8 @@ class Shader {
         sky_(environment.sky),
         quality_(quality),
         lights_(std::move(lights)),
+        spots_(lights_.spots),
+        to_light_(environment.shadows.to_light()),
         eye_m_(visibility.pose().position_m),
         pixel_rad_(static_cast<float>(1 / visibility.lens().focal_px())),
         surfaces_(visibility, environment, quality != Quality::kFast),
@@ -46,20 +49,35 @@ class Shader {
 
   float pixel_rad() const { return pixel_rad_; }
 
-  // The batches that follow lie in `band`, or anywhere if there is none.
-  HWY_NOINLINE HWY_FLATTEN void Enter(const std::optional<Band>& band,
-                                      bool has_shafts) {
-    settled_ = {};
-    if (!band) return;
-    settled_.unasked = &*band;
-    settled_.far_m = band->far_m;
+  // The batches that follow lie in `band`, which must last until Leave.
+  HWY_NOINLINE HWY_FLATTEN void Enter(const Band& band, bool has_shafts) {
+    settled_ = {.far_m = band.far_m};
+    if (!lights_.spots.empty()) {
+      spot_count_ =
+          std::ranges::copy_if(lights_.spots, spots_.begin(),
+                               [box_m = band.Box()](const Spot& spot) {
+                                 return spot.MayLight(box_m);
+                               })
+              .out -
+          spots_.begin();
+    }
+    if (!band.is_compact) return;
+    settled_.unasked = &band;
     if (environment_.sun.lux != Vec3f(0))
-      settled_.cloud_share = clouds_.UniformSunShare(band->light_m);
-    if (!has_shafts) settled_.air = air_.FitLines(*band);
+      settled_.cloud_share = clouds_.UniformSunShare(band.Box(to_light_));
+    if (!has_shafts) settled_.air = air_.FitLines(band);
+  }
+
+  // The batches that follow lie anywhere in the cell.
+  void Leave() {
+    settled_ = {};
+    spots_ = lights_.spots;
+    spot_count_ = spots_.size();
   }
 
   void Shade(std::span<Samples> batch) {
     const std::span<MaterialUse> uses = ReadSurfaces(batch);
+    if (uses.empty()) return ShadeSky(batch);
     AskForTexels(uses);
     std::array<F, kBatchVectors> sun_shares;
     FindSunShares(batch, sun_shares.data());
@@ -76,6 +94,7 @@ class Shader {
     for (Samples& samples : batch) {
       samples.is_surface = hn::Not(AllLanes());
       samples.range_m = Splat(kFarM);
+      samples.mirror = Splat(0);
     }
     AddSky(batch);
     AddAir(batch);
@@ -108,10 +127,8 @@ class Shader {
   HWY_NOINLINE HWY_FLATTEN void ApplyMaterials(
       std::span<const MaterialUse> uses, std::span<Samples> batch) {
     materials_.Apply(uses);
-    for (Samples& samples : batch) {
-      samples.normal = Normalize(samples.normal);
-      water_.Apply(samples);
-    }
+    for (Samples& samples : batch) water_.Apply(samples);
+    for (Samples& samples : batch) samples.normal = Normalize(samples.normal);
   }
 
   HWY_NOINLINE HWY_FLATTEN void DarkenUnderVehicles(
@@ -182,7 +199,7 @@ class Shader {
                               more);
     };
     settled_.sun_share = shadows_.Uniform(
-        band.light_m, level(band.near_m, 0),
+        band.Box(to_light_), level(band.near_m, 0),
         level(band.far_m, quality_ == Quality::kFast ? 0 : 1 - kFadeStart),
         kLiftTexels * kLeafLift);
   }
@@ -245,7 +262,7 @@ class Shader {
   HWY_INLINE F3 LampNits(const Samples& samples, const Brdf& brdf) const {
     const F3 point_m = samples.ray * samples.range_m;
     F3 nits = Splat(Vec3f(0));
-    for (const Spot& spot : lights_.spots) {
+    for (const Spot& spot : std::span(spots_.data(), spot_count_)) {
       const F3 to_lamp_m = Splat(spot.position_m) - point_m;
       const F squared_m2 = Dot(to_lamp_m, to_lamp_m);
       const F reach = squared_m2 * spot.inverse_range_squared;
@@ -301,7 +318,7 @@ class Shader {
                           Splat(environment_.sun.lux) * sun_share;
       }
       // Lamps have no shadow maps, so occlusion stands in for them.
-      if (!lights_.spots.empty())
+      if (spot_count_ > 0)
         nits = nits +
                LampNits(samples, brdf) * (0.15F + 0.85F * samples.sky_share);
       samples.nits =
@@ -324,6 +341,10 @@ class Shader {
   const Sky& sky_;
   Quality quality_;
   TileLights lights_;
+  // The first `spot_count_` may reach the batch.
+  std::vector<Spot> spots_;
+  size_t spot_count_ = spots_.size();
+  Mat3f to_light_;
   Vec3 eye_m_;
   float pixel_rad_;
   SurfaceReader surfaces_;

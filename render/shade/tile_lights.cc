@@ -12,7 +12,7 @@ bool IsLit(const Lamp& lamp, const Environment& environment) {
   return Luminance(lamp.intensity_cd) > 0.5F * environment.typical_nits;
 }
 
-Spot MakeSpot(const Lamp& lamp, const Vec3& eye_m) {
+Spot MakeSpot(const Lamp& lamp, const Boundsf& lit_m, const Vec3& eye_m) {
   const auto inner =
       static_cast<float>(std::cos(DegToRad(lamp.inner_cone_deg)));
   const auto outer =
@@ -20,7 +20,8 @@ Spot MakeSpot(const Lamp& lamp, const Vec3& eye_m) {
   const float scale = 1 / std::max(inner - outer, 1e-4F);
   const Vec3f up = Vec3f(0, 0, 1) - lamp.direction * lamp.direction.z;
   const float squeeze = std::max(lamp.flattening * lamp.flattening - 1, 0.0F);
-  return {.position_m = Vec3f(lamp.position_m - eye_m),
+  return {.lit_m = lit_m,
+          .position_m = Vec3f(lamp.position_m - eye_m),
           .axis = lamp.direction,
           .up = up * std::sqrt(squeeze / (glm::dot(up, up) + 1e-6F)),
           .intensity_cd = lamp.intensity_cd,
@@ -30,6 +31,15 @@ Spot MakeSpot(const Lamp& lamp, const Vec3& eye_m) {
 }
 
 }  // namespace
+
+bool Spot::MayLight(const Boundsf& box_m) const {
+  if (!lit_m.Overlaps(box_m)) return false;
+  const Vec3f gap_m = position_m - glm::clamp(position_m, box_m.min, box_m.max);
+  if (glm::dot(gap_m, gap_m) * inverse_range_squared >= 1) return false;
+  // Flattening only narrows the round cone.
+  const TileCone cone{axis, -cone_offset / cone_scale};
+  return cone.Touches(box_m.center() - position_m, glm::length(box_m.extent()));
+}
 
 bool HasLitLamps(const Environment& environment) {
   // A town's own lamps are lit only at night.
@@ -58,8 +68,11 @@ std::vector<Underside> CullUndersides(std::span<const Underside> undersides,
 
 std::vector<Spot> CullLamps(const Environment& environment, const Vec3& eye_m,
                             const TileCone& cone, const Boundsf& from_eye_m) {
+  const auto from_eye = [&](const Bounds& box_m) {
+    return Boundsf{Vec3f(box_m.min - eye_m), Vec3f(box_m.max - eye_m)};
+  };
   const auto may_reach = [&](const Bounds& lit_m) {
-    const Boundsf box{Vec3f(lit_m.min - eye_m), Vec3f(lit_m.max - eye_m)};
+    const Boundsf box = from_eye(lit_m);
     return box.Overlaps(from_eye_m) &&
            cone.Touches(box.center(), glm::length(box.extent()));
   };
@@ -67,14 +80,12 @@ std::vector<Spot> CullLamps(const Environment& environment, const Vec3& eye_m,
   for (const Scene* scene : environment.scenes) {
     scene->lamp_tree().Visit(may_reach, [&](int index) {
       const Lamp& lamp = scene->lamps()[index];
-      const Vec3f at_m(lamp.position_m - eye_m);
-      const Vec3f gap_m =
-          at_m - glm::clamp(at_m, from_eye_m.min, from_eye_m.max);
-      if (glm::dot(gap_m, gap_m) < lamp.range_m * lamp.range_m &&
-          IsLit(lamp, environment) && cone.Touches(at_m, lamp.range_m) &&
-          may_reach(scene->LampBounds(index))) {
-        spots.push_back(MakeSpot(lamp, eye_m));
-      }
+      const Bounds& lit_m = scene->LampBounds(index);
+      if (!may_reach(lit_m) || !IsLit(lamp, environment)) return;
+      const Spot spot = MakeSpot(lamp, from_eye(lit_m), eye_m);
+      if (spot.MayLight(from_eye_m) &&
+          cone.Touches(spot.position_m, lamp.range_m))
+        spots.push_back(spot);
     });
   }
   return spots;

@@ -13,6 +13,10 @@ namespace roadlens::render {
 
 // A lit Lamp as kernels read it, relative to the eye.
 struct Spot {
+  // False only if it lights nothing in the box, which may be empty.
+  bool MayLight(const Boundsf& box_m) const;
+
+  Boundsf lit_m;
   Vec3f position_m;
   Vec3f axis;
   Vec3f up;  // Across the axis, times sqrt(flattening^2 - 1).
@@ -28,7 +32,7 @@ struct TileLights {
   std::vector<Underside> undersides;
 };
 
-// A cone from the eye around the rays of a tile.
+// A cone from the origin, such as that around the rays of a tile.
 struct TileCone {
   Vec3f axis;
   float cosine;  // Of its half angle.
