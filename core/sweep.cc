@@ -13,22 +13,27 @@
 namespace roadlens {
 namespace {
 
-// Items that two threads take from opposite ends, until they meet.
+// Items that two threads take from the middle outward, and on round from the
+// other end, until they meet. The middle of an image is the slowest, with the
+// horizon in it, and the last items should be quick ones.
 class alignas(64) Stretch {
  public:
   void Set(int begin, int end) {
-    left_ = end - begin;
-    front_ = begin;
-    back_ = end;
+    begin_ = begin;
+    left_ = count_ = end - begin;
+    up_ = count_ / 2;
+    down_ = count_ / 2 + int64_t{count_};
   }
 
-  std::optional<int> Take(bool from_back) {
+  std::optional<int> Take(bool upward) {
     if (left_-- <= 0) return std::nullopt;
-    return from_back ? --back_ : front_++;
+    return begin_ + static_cast<int>((upward ? up_++ : --down_) % count_);
   }
 
  private:
-  std::atomic<int> left_, front_, back_;
+  int begin_, count_;
+  std::atomic<int> left_;
+  std::atomic<int64_t> up_, down_;
 };
 
 }  // namespace

@@ -147,7 +147,7 @@ DrawList CollectDraws(std::span<const Scene* const> scenes, const View& view) {
   const BoxProjector projector(view, projection);
   std::vector<std::pair<const Scene*, int>> candidates;
   for (const Scene* scene : scenes) {
-    scene->instance_tree().Visit(
+    scene->VisitInstances(
         [&](const Bounds& bounds_m) {
           return !projector.Project(bounds_m).pixels.empty();
         },

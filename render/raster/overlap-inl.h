@@ -26,6 +26,18 @@ HWY_INLINE I MaxOfHalves(I a, I b) {
       kI, hn::Max(hn::BitCast(HalfTag(), a), hn::BitCast(HalfTag(), b)));
 }
 
+// The PackedRect around those in the lanes.
+HWY_INLINE PackedRect Around(I lows, I highs) {
+  const auto each = [](I halves, auto reduce) HWY_ATTR {
+    return hn::GetLane(reduce(halves & SplatInt(0xffff)) |
+                       hn::ShiftLeft<16>(reduce(hn::ShiftRight<16>(halves))));
+  };
+  return {each(lows, [](I v) HWY_ATTR { return hn::MinOfLanes(kI, v); }),
+          each(highs, [](I v) HWY_ATTR { return hn::MaxOfLanes(kI, v); })};
+}
+// The low corner of a rectangle that adds nothing to such a union.
+inline constexpr int32_t kNoLow = 0x7fff7fff;
+
 // Which of a vector of PackedRects share a pixel with `window`.
 HWY_INLINE M Overlaps(I lows, I highs, PackedRect window) {
   const HalfTag halves;

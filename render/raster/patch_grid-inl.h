@@ -9,8 +9,9 @@
 
 #include <array>
 #include <bit>
-#include <cmath>
 #include <cstdint>
+#include <span>
+#include <utility>
 
 #include "render/raster/fill-inl.h"
 #include "render/raster/overlap-inl.h"
@@ -18,17 +19,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
-
-// A bit for each of the patch's blocks that touch `window` on the face.
-HWY_INLINE uint64_t BlocksUnder(const LensPatch& patch, PackedRect window) {
-  static_assert(kPatchBlocks == 64);
-  uint64_t blocks = 0;
-  HWY_UNROLL(8)
-  for (int i = 0; i < kPatchBlocks; i += kLanes)
-    blocks |= uint64_t{Bits(Overlaps(&patch.lows[i], &patch.highs[i], window))}
-              << i;
-  return blocks;
-}
 
 // As PixelGrid, but each sample is tested where its own ray crosses the face.
 // That takes floats, so edges are moved out by more than they can be rounded.
@@ -40,11 +30,22 @@ class PatchGrid {
         floors_(target.tile.floors()),
         patch_(*target.patch),
         slack_px_(0x1p-21F *
-                  static_cast<float>(std::max(view.width, view.height))) {}
+                  static_cast<float>(std::max(view.width, view.height))) {
+    for (int run = 0; run < kRuns; ++run) {
+      const I highs = Load(&patch_.highs[run * kLanes]);
+      const PackedRect all =
+          Around(Select(Equal(highs, SplatInt(0)), SplatInt(kNoLow),
+                        Load(&patch_.lows[run * kLanes])),
+                 highs);
+      run_lows_[run] = all.low;
+      run_highs_[run] = all.high;
+    }
+  }
 
   HWY_INLINE bool MayShow(const Rect& pixels, float nearness) const {
     const PackedRect window(pixels);
-    for (int i = 0; i < kPatchBlocks; i += kLanes) {
+    for (unsigned runs = RunsUnder(window); runs != 0; runs &= runs - 1) {
+      const int i = std::countr_zero(runs) * kLanes;
       if (Any(hn::And(Overlaps(&patch_.lows[i], &patch_.highs[i], window),
                       Load(floors_ + i) < nearness))) {
         return true;
@@ -56,6 +57,11 @@ class PatchGrid {
   HWY_INLINE void Queue(ReadyTriangles triangles, int first, I lows, I highs) {
     Store(lows, &lows_[first]);
     Store(highs, &highs_[first]);
+    for (int run = 0; run < kRuns; ++run) {
+      touching_[run] |= uint64_t{Bits(Overlaps(
+                            lows, highs, {run_lows_[run], run_highs_[run]}))}
+                        << first;
+    }
     const auto corner = [&](int column, int i) HWY_ATTR {
       return AsInt(Each(triangles + first, column + i % 3));
     };
@@ -80,6 +86,9 @@ class PatchGrid {
   }
 
  private:
+  // A run is one vector's worth of blocks.
+  static constexpr int kRuns = kPatchBlocks / kLanes;
+
   using Edges = std::array<F3, 3>;  // Planes that are negative outside.
 
   // a x + b y for whole numbers below 2^22, as precise as the sum can be. The
@@ -90,6 +99,13 @@ class PatchGrid {
     const I exact = hn::ConvertTo(kI, a) * x + hn::ConvertTo(kI, b) * y;
     return high * 0x1p24F +
            ToFloat(exact - hn::ShiftLeft<24>(RoundToInt(high)));
+  }
+
+  HWY_INLINE unsigned RunsUnder(PackedRect window) const {
+    unsigned runs = 0;
+    for (int i = 0; i < kRuns; i += kLanes)
+      runs |= Bits(Overlaps(&run_lows_[i], &run_highs_[i], window)) << i;
+    return runs;
   }
 
   HWY_INLINE Edges EdgesOf(size_t owner) const {
@@ -103,19 +119,17 @@ class PatchGrid {
   HWY_NOINLINE std::span<const int32_t> FindBlocks(ReadyTriangles triangles,
                                                    uint64_t chosen) {
     int32_t* end = entries_.data();
-    for (; chosen != 0; chosen &= chosen - 1) {
-      const int owner = std::countr_zero(chosen);
-      const Edges edges = EdgesOf(owner);
-      const Surface surface(triangles + owner);
-      constexpr uint64_t kVector = (1 << kLanes) - 1;
-      for (uint64_t left =
-               BlocksUnder(patch_, PackedRect(lows_[owner], highs_[owner]));
-           left != 0;) {
-        const int first = std::countr_zero(left) & -kLanes;
-        const F x_px = Load(&patch_.middle_x_px[first]);
-        const F y_px = Load(&patch_.middle_y_px[first]);
-        const F reach_x_px = Load(&patch_.reach_x_px[first]);
-        const F reach_y_px = Load(&patch_.reach_y_px[first]);
+    for (int run = 0; run < kRuns; ++run) {
+      const int first = run * kLanes;
+      const F x_px = Load(&patch_.middle_x_px[first]);
+      const F y_px = Load(&patch_.middle_y_px[first]);
+      const F reach_x_px = Load(&patch_.reach_x_px[first]);
+      const F reach_y_px = Load(&patch_.reach_y_px[first]);
+      for (uint64_t left = chosen & std::exchange(touching_[run], 0); left != 0;
+           left &= left - 1) {
+        const int owner = std::countr_zero(left);
+        const Edges edges = EdgesOf(owner);
+        const Surface surface(triangles + owner);
         const auto most = [&](const F3& edge) HWY_ATTR {
           return AsInt(Evaluate(edge, x_px, y_px) +
                        reach_x_px * hn::Abs(edge.x) +
@@ -126,13 +140,12 @@ class PatchGrid {
                 x_px + hn::CopySignToAbs(reach_x_px, surface.plane.x),
                 y_px + hn::CopySignToAbs(reach_y_px, surface.plane.y)) >
             Load(floors_ + first);
-        const I under = SplatInt(static_cast<int32_t>(left >> first))
-                        << (SplatInt(31) - LaneIndex());
-        const I inside =
-            hn::AndNot(most(edges[0]) | most(edges[1]) | most(edges[2]), under);
+        const M under = Overlaps(&patch_.lows[first], &patch_.highs[first],
+                                 {lows_[owner], highs_[owner]});
+        const M outside =
+            Less(most(edges[0]) | most(edges[1]) | most(edges[2]), SplatInt(0));
         end = Append(LaneIndex() + SplatInt(owner * kPatchBlocks + first),
-                     hn::And(Less(inside, SplatInt(0)), may_show), end);
-        left &= ~(kVector << first);
+                     hn::AndNot(outside, hn::And(under, may_show)), end);
       }
     }
     return {entries_.data(), end};
@@ -176,6 +189,8 @@ class PatchGrid {
   float* floors_;
   const LensPatch& patch_;
   float slack_px_;
+  std::array<int32_t, kRuns> run_lows_, run_highs_;
+  std::array<uint64_t, kRuns> touching_{};  // A bit for each queued triangle.
   std::array<int32_t, kMaxQueued> lows_, highs_;
   std::array<std::array<std::array<float, kMaxQueued>, 3>, 3> edges_;
   // A triangle's number x kPatchBlocks + a block that it touches.

@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <optional>
-#include <tuple>
 #include <utility>
 
 #include "render/raster/clip.h"
@@ -109,14 +108,7 @@ class MeshletSetup {
       }
       Write(sources_.data(), static_cast<int>(end - sources_.data()));
     }
-    const auto over_lanes = [](I halves, auto reduce) HWY_ATTR {
-      return std::pair(hn::GetLane(reduce(halves & SplatInt(0xffff))),
-                       hn::GetLane(reduce(hn::ShiftRight<16>(halves))));
-    };
-    std::tie(ready_.pixels.x0, ready_.pixels.y0) =
-        over_lanes(lows_, [](I v) HWY_ATTR { return hn::MinOfLanes(kI, v); });
-    std::tie(ready_.pixels.x1, ready_.pixels.y1) =
-        over_lanes(highs_, [](I v) HWY_ATTR { return hn::MaxOfLanes(kI, v); });
+    ready_.pixels = Around(lows_, highs_).Unpack();
   }
 
  private:
@@ -363,7 +355,7 @@ class MeshletSetup {
   ReadyMeshlet& ready_;
   int32_t id_ = 0;
   // PackedRects around what has been written.
-  I lows_ = SplatInt(0x7fff7fff);
+  I lows_ = SplatInt(kNoLow);
   I highs_ = SplatInt(0);
 
   // Each vertex's x, y, z and nearness.

@@ -10,6 +10,8 @@
 namespace roadlens::render {
 namespace {
 
+constexpr int kLargestGroup = 16;
+
 Bounds WorldBounds(const Instance& instance) {
   Boundsf local_m;
   for (const Model::Level& level : instance.model->levels) {
@@ -81,13 +83,37 @@ Scene::Scene(SceneParts parts) {
                  for (int i = begin; i < end; ++i)
                    data->bounds_m[i] = WorldBounds(parts.instances[i]);
                });
-  data->instance_tree = BoxTree(data->bounds_m);
+  const auto count = static_cast<int>(parts.instances.size());
+  for (int i = 0; i < count; ++i) {
+    const uint32_t id = parts.instances[i].object_id;
+    if (id == 0 || i == 0 || id != parts.instances[i - 1].object_id ||
+        i - data->group_starts.back() == kLargestGroup) {
+      data->group_starts.push_back(i);
+      data->groups_m.emplace_back();
+    }
+    data->groups_m.back().Add(data->bounds_m[i]);
+  }
+  data->group_starts.push_back(count);
+  data->group_tree = BoxTree(data->groups_m);
   data->lit_m.resize(parts.lamps.size());
   std::ranges::transform(parts.lamps, data->lit_m.begin(), LitBounds);
   data->lamp_tree = BoxTree(data->lit_m);
   data->street_level_m = StreetLevelM(parts.instances);
   data->parts = std::move(parts);
   data_ = std::move(data);
+}
+
+void Scene::VisitInstances(BoundsTest may_matter,
+                           absl::FunctionRef<void(int)> visit) const {
+  data_->group_tree.Visit(may_matter, [&](int group) {
+    const int begin = data_->group_starts[group];
+    const int end = data_->group_starts[group + 1];
+    if (end - begin == 1) return visit(begin);
+    if (!may_matter(data_->groups_m[group])) return;
+    for (int i = begin; i < end; ++i) {
+      if (!data_->bounds_m[i].empty()) visit(i);
+    }
+  });
 }
 
 Scene Scene::With(const Overrides* overrides) const {

@@ -101,7 +101,7 @@ class Scene {
   const SceneObject* FindObject(uint32_t id) const;
 
   // Encloses every instance; empty if there is none.
-  Bounds bounds_m() const { return data_->instance_tree.bounds(); }
+  Bounds bounds_m() const { return data_->group_tree.bounds(); }
   const Bounds& InstanceBounds(int instance) const {
     return data_->bounds_m[instance];
   }
@@ -111,7 +111,9 @@ class Scene {
   // The height of the lowest road, or 0 without one.
   double street_level_m() const { return data_->street_level_m; }
 
-  const BoxTree& instance_tree() const { return data_->instance_tree; }
+  // As BoxTree::Visit, over the instances.
+  void VisitInstances(BoundsTest may_matter,
+                      absl::FunctionRef<void(int)> visit) const;
   const BoxTree& lamp_tree() const { return data_->lamp_tree; }
 
  private:
@@ -120,7 +122,11 @@ class Scene {
     std::vector<Bounds> bounds_m;
     std::vector<Bounds> lit_m;
     double street_level_m = 0;
-    BoxTree instance_tree;
+    // A group is the instances of one object that follow each other, such as a
+    // walker's limbs. The last start is the number of instances.
+    std::vector<int> group_starts;
+    std::vector<Bounds> groups_m;
+    BoxTree group_tree;
     BoxTree lamp_tree;
   };
 

@@ -13,7 +13,8 @@
 #define HWY_TARGET_INCLUDE "render/sensor/occlusion.cc"
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 
-#include "render/raster/patch_grid-inl.h"
+#include "render/raster/overlap-inl.h"
+#include "render/raster/triangles-inl.h"
 #include "render/sensor/slots-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -34,9 +35,13 @@ HWY_INLINE Rect FacePixels(const RasterTarget& target, int number) {
 template <typename Visit>
 HWY_INLINE void ForEachBlock(const RasterTarget& target, Visit visit) {
   if (target.patch != nullptr) {
-    for (uint64_t left = BlocksUnder(*target.patch, PackedRect(target.window));
-         left != 0; left &= left - 1) {
-      visit(std::countr_zero(left));
+    for (int first = 0; first < kPatchBlocks; first += kLanes) {
+      for (unsigned left = Bits(Overlaps(&target.patch->lows[first],
+                                         &target.patch->highs[first],
+                                         PackedRect(target.window)));
+           left != 0; left &= left - 1) {
+        visit(first + std::countr_zero(left));
+      }
     }
     return;
   }

@@ -4,19 +4,17 @@ namespace roadlens::render {
 
 void Sightings::Add(std::span<const Sighting> parts) {
   const std::lock_guard lock(mutex_);
-  parts_.insert(parts_.end(), parts.begin(), parts.end());
+  for (const Sighting& part : parts) {
+    const auto [held, is_new] = by_id_.try_emplace(part.id, part);
+    if (!is_new) held->second.Join(part);
+  }
 }
 
 std::vector<Sighting> Sightings::Finish() {
-  std::ranges::sort(parts_, {}, &Sighting::id);
   std::vector<Sighting> sightings;
-  for (const Sighting& part : parts_) {
-    if (!sightings.empty() && sightings.back().id == part.id) {
-      sightings.back().Join(part);
-    } else {
-      sightings.push_back(part);
-    }
-  }
+  sightings.reserve(by_id_.size());
+  for (const auto& [id, sighting] : by_id_) sightings.push_back(sighting);
+  std::ranges::sort(sightings, {}, &Sighting::id);
   return sightings;
 }
 

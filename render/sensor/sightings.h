@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "render/image/rect.h"
 
 namespace roadlens::render {
@@ -35,7 +36,7 @@ class Sightings {
 
  private:
   std::mutex mutex_;
-  std::vector<Sighting> parts_;
+  absl::flat_hash_map<uint32_t, Sighting> by_id_;
 };
 
 }  // namespace roadlens::render
