@@ -47,7 +47,7 @@ Memory::Memory(Limit limit_mib, std::function<bool()> evict)
       limit_bytes_(limit_mib.value << 20),
       evict_(std::move(evict)),
       statm_(open("/proc/self/statm", O_RDONLY | O_CLOEXEC)),
-      empty_bytes_(ResidentBytes()) {}
+      least_bytes_(ResidentBytes()) {}
 
 Memory::~Memory() { close(statm_); }
 
@@ -59,31 +59,32 @@ int64_t Memory::ResidentBytes() const {
   return pages * sysconf(_SC_PAGESIZE);
 }
 
-int64_t Memory::ReservedBytes() const {
-  const std::lock_guard lock(mutex_);
-  return Outstanding(ResidentBytes());
+void Memory::KeepWhatIsResident() {
+  ReturnFreedPages();
+  least_bytes_ = ResidentBytes();
 }
 
-int64_t Memory::Outstanding(int64_t resident_bytes) const {
-  int64_t bytes = 0;
-  for (const Claim& claim : claims_) {
-    const int64_t taken =
-        claim.is_build ? resident_bytes - claim.resident_before : 0;
-    bytes += claim.bytes - std::clamp<int64_t>(taken, 0, claim.bytes);
-  }
-  return bytes;
+int64_t Memory::ReservedBytes() const {
+  const std::lock_guard lock(mutex_);
+  claims_.Measure(ResidentBytes());
+  return claims_.OutstandingBytes();
 }
 
 bool Memory::Relieve(absl::FunctionRef<bool()> is_enough) {
   ReturnFreedPages();
   if (is_enough()) return true;
   render::ReleaseIdleLenses();
-  do {
+  render::ReleaseIdleBuffers();
+  ReturnFreedPages();
+  while (!is_enough()) {
+    if (!evict_()) return false;
     render::ReleaseIdleBuffers();
     ReturnFreedPages();
-    if (is_enough()) return true;
-  } while (evict_());
-  return false;
+    // Running work did not give that back, and will not take it again.
+    const std::lock_guard lock(mutex_);
+    claims_.Disregard(ResidentBytes());
+  }
+  return true;
 }
 
 absl::Status Memory::NoRoom(absl::string_view need, bool for_now) const {
@@ -96,25 +97,40 @@ absl::Status Memory::NoRoom(absl::string_view need, bool for_now) const {
       for_now ? "OVERLOADED" : "LIMIT_EXCEEDED");
 }
 
-absl::StatusOr<Lease> Memory::Reserve(Claim& claim, absl::string_view what) {
+absl::Status Memory::CheckCouldFit(int64_t bytes,
+                                   absl::string_view what) const {
+  if (least_bytes_ + bytes <= limit_bytes_) return absl::OkStatus();
+  return WithReason(
+      absl::ResourceExhaustedError(absl::StrFormat(
+          "%s needs about %d MiB of memory, and the server itself takes %d MiB "
+          "of its limit of %d (--%s)",
+          what, Mib(bytes), Mib(least_bytes_), limit_mib_.value,
+          limit_mib_.flag)),
+      "LIMIT_EXCEEDED");
+}
+
+absl::StatusOr<Lease> Memory::Reserve(int64_t bytes, absl::string_view what) {
+  RETURN_IF_ERROR(CheckCouldFit(bytes, what));
   std::optional<Lease> lease;
   bool others_run = false;
   const auto try_claim = [&] {
     const std::lock_guard lock(mutex_);
-    const int64_t resident = claim.resident_before = ResidentBytes();
+    const int64_t resident = ResidentBytes();
+    claims_.Measure(resident);
     others_run = !claims_.empty();
-    if (resident + Outstanding(resident) + claim.bytes > limit_bytes_)
+    if (resident + claims_.OutstandingBytes() + bytes > limit_bytes_)
       return false;
-    lease.emplace([this, held = claims_.insert(claims_.end(), claim)] {
+    lease.emplace([this, claim = claims_.Add(bytes)] {
       const std::lock_guard lock(mutex_);
-      claims_.erase(held);
+      // Or the others would be taken to hold what this work leaves behind.
+      claims_.Measure(ResidentBytes());
+      claims_.Remove(claim);
       released_.notify_one();
     });
     return true;
   };
-  const bool could_fit = empty_bytes_ + claim.bytes <= limit_bytes_;
   const auto give_up = std::chrono::steady_clock::now() + kPatience;
-  while (could_fit && !try_claim()) {
+  while (!try_claim()) {
     if (!others_run || std::chrono::steady_clock::now() > give_up) {
       // Another call may take the room first, and is then worth waiting for.
       if (Relieve(try_claim) || !others_run ||
@@ -127,26 +143,26 @@ absl::StatusOr<Lease> Memory::Reserve(Claim& claim, absl::string_view what) {
     released_.wait_for(lock, kRecheckPeriod);
   }
   if (lease) return *std::move(lease);
-  return NoRoom(absl::StrCat(what, " needs about ", Mib(claim.bytes), " MiB"),
-                could_fit);
+  return NoRoom(absl::StrCat(what, " needs about ", Mib(bytes), " MiB"),
+                /*for_now=*/true);
 }
 
-absl::StatusOr<Lease> Memory::Reserve(int64_t bytes, absl::string_view what) {
-  Claim claim = {.bytes = bytes, .is_build = false};
-  return Reserve(claim, what);
+absl::Status Memory::CheckWithinLimit(absl::string_view what) {
+  const auto fits = [&] { return ResidentBytes() <= limit_bytes_; };
+  if (fits() || Relieve(fits)) return absl::OkStatus();
+  return NoRoom(absl::StrCat(what, " ran out"), /*for_now=*/true);
 }
 
 absl::Status Memory::Build(int64_t bytes, absl::string_view what,
                            Workers& workers,
                            absl::FunctionRef<absl::Status()> build) {
-  Claim claim = {.bytes = bytes, .is_build = true};
-  ASSIGN_OR_RETURN(const Lease lease, Reserve(claim, what));
+  ASSIGN_OR_RETURN(const Lease lease, Reserve(bytes, what));
+  const int64_t resident_before = ResidentBytes();
   int64_t taken = 0;
   const auto fits = [&] {
     const std::lock_guard lock(mutex_);
     const int64_t resident = ResidentBytes();
-    taken = resident - claim.resident_before + bytes;
-    for (const Claim& each : claims_) taken -= each.bytes;
+    taken = resident - resident_before - (claims_.TotalBytes() - bytes);
     // Past its estimate, the next step may be a vector that doubles.
     return resident + (taken > bytes ? taken : 0) <= limit_bytes_;
   };

@@ -1,15 +1,16 @@
 #ifndef ROADLENS_SERVER_MEMORY_H_
 #define ROADLENS_SERVER_MEMORY_H_
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
-#include <list>
 #include <mutex>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "server/claims.h"
 #include "server/lease.h"
 #include "server/limits.h"
 #include "server/workers.h"
@@ -25,14 +26,24 @@ class Memory {
   Memory(Limit limit_mib, std::function<bool()> evict);
   ~Memory();
 
-  // Makes room for `what`: waits a little for other work, then frees caches.
-  // Refuses it as LIMIT_EXCEEDED if even an empty server would have no room,
-  // and else as OVERLOADED. The thread must hold no other reservation.
+  // Notes that what is resident now, such as assets, is never freed.
+  void KeepWhatIsResident();
+
+  // Refuses `what` as LIMIT_EXCEEDED if even an idle server would have no room.
+  absl::Status CheckCouldFit(int64_t bytes, absl::string_view what) const;
+
+  // The same, and then makes room: waits a little for other work, then frees
+  // caches, or refuses it as OVERLOADED. The thread must hold no other
+  // reservation.
   absl::StatusOr<Lease> Reserve(int64_t bytes, absl::string_view what);
   // Small work passes however full the server is, as it may be what frees it.
   absl::StatusOr<Lease> ReserveIfLarge(int64_t bytes, absl::string_view what) {
     return bytes > (4 << 20) ? Reserve(bytes, what) : Lease();
   }
+
+  // For reserved work to call as it runs, since estimates can be wrong. Frees
+  // caches if the process is over its limit, and is OVERLOADED if it stays so.
+  absl::Status CheckWithinLimit(absl::string_view what);
 
   // Reserves `bytes` and runs a build, which is stopped if it turns out to need
   // more than there is.
@@ -44,15 +55,6 @@ class Memory {
   int64_t ReservedBytes() const;
 
  private:
-  struct Claim {
-    int64_t bytes;
-    // A build's claim shrinks as the process grows from `resident_before`.
-    bool is_build;
-    int64_t resident_before = 0;
-  };
-
-  absl::StatusOr<Lease> Reserve(Claim& claim, absl::string_view what);
-  int64_t Outstanding(int64_t resident_bytes) const;
   // Frees what is idle until `is_enough`, or returns false.
   bool Relieve(absl::FunctionRef<bool()> is_enough);
   absl::Status NoRoom(absl::string_view need, bool for_now) const;
@@ -61,10 +63,10 @@ class Memory {
   const int64_t limit_bytes_;
   const std::function<bool()> evict_;
   const int statm_;  // A descriptor of /proc/self/statm.
-  const int64_t empty_bytes_;
-  mutable std::mutex mutex_;
+  std::atomic<int64_t> least_bytes_;
+  mutable std::mutex mutex_;  // Guards all below.
   std::condition_variable released_;
-  std::list<Claim> claims_;
+  mutable Claims claims_;  // Reading it takes a new measure.
 };
 
 }  // namespace roadlens::server

@@ -19,6 +19,8 @@ namespace {
 static_assert(static_cast<int>(render::Quality::kHigh) ==
               v1::QUALITY_HIGH - v1::QUALITY_FAST);
 
+constexpr char kCapture[] = "the capture";
+
 std::string CameraContext(const std::string& name) {
   return name.empty() ? "camera: "
                       : absl::StrCat("camera ", Quoted(name), ": ");
@@ -135,6 +137,7 @@ absl::StatusOr<Rig> Rig::Make(const RigCameras& cameras,
                               Backend& backend) {
   ASSIGN_OR_RETURN(const RigSize size, MeasureRig(cameras, backend.limits,
                                                   backend.workers.threads()));
+  RETURN_IF_ERROR(backend.memory.CheckCouldFit(size.shoot_bytes, kCapture));
   Rig rig(backend, size.shoot_bytes);
   const auto read_all = [&]() -> absl::Status {
     for (const v1::RigCamera& given : cameras) {
@@ -161,7 +164,7 @@ absl::StatusOr<Rig> Rig::Make(const RigCameras& cameras,
 
 absl::StatusOr<Lease> Rig::Reserve() const {
   if (members_.empty()) return Lease();
-  return backend_->memory.Reserve(shoot_bytes_, "the capture");
+  return backend_->memory.Reserve(shoot_bytes_, kCapture);
 }
 
 absl::Status Rig::CheckParents(
@@ -225,7 +228,7 @@ absl::Status Rig::Shoot(const render::Stage& stage, const Snapshot& snapshot,
     }
   }
   if (due.empty()) return absl::OkStatus();
-  return backend_->workers.Run([&] {
+  const auto shoot = [&] {
     const render::Frame frame(stage, snapshot);
     std::vector<ShotWriter> writers;
     writers.reserve(due.size());
@@ -237,7 +240,9 @@ absl::Status Rig::Shoot(const render::Stage& stage, const Snapshot& snapshot,
       Fire(*due[i], frame, snapshot, writers[i], shots[i]);
     });
     return EncodeAll(writers, shots);
-  });
+  };
+  return backend_->workers.Run(
+      shoot, [&] { return backend_->memory.CheckWithinLimit(kCapture); });
 }
 
 void Rig::ForgetHistory(std::optional<uint64_t> kept_frame) {

@@ -24,7 +24,7 @@ class Rig {
   enum class Firing { kAll, kBySensorTick };
 
   // `backend` must outlive it. Cameras take their history from `checkpoint`, by
-  // name.
+  // name. LIMIT_EXCEEDED if the server could never find the memory to Shoot.
   static absl::StatusOr<Rig> Make(const RigCameras& cameras,
                                   const v1::Checkpoint& checkpoint,
                                   Backend& backend);

@@ -3,6 +3,7 @@
 The long jobs here would take many seconds, and the tests watch what the server does meanwhile.
 """
 
+import itertools
 import subprocess
 import sys
 
@@ -11,7 +12,7 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from tests.e2e.scenes import BARE, ROOT, opendrive, road
-from tests.load.harness import Caller, Server, camera, cars, grid_city, refusal, wait_for
+from tests.load.harness import MIB, Caller, Server, camera, cars, grid_city, refusal, wait_for
 
 CITY = grid_city(70, 70)
 # Each of its points is inside every one of these roads.
@@ -83,6 +84,22 @@ def test_others_are_answered_during_a_long_job_which_stops_when_cancelled(one_th
     assert server.cpu_s() - before_s < 0.5
     assert server.metric('cache_entries{cache="maps"}') == maps
     assert server.metric("worlds") == worlds
+
+
+def test_a_long_render_that_fits_is_counted_once_and_leaves_the_rest_to_others():
+    cap_mib = 1500
+    with Server(threads=1, cap_mib=cap_mib) as server:
+        stream = server.stream(world_id=server.world(), cameras=[camera(64, 48)])
+        method, fields = long_render(server)
+        call, frames = server.begin(method, **fields), itertools.count()
+        while not call.done():
+            counted_mib = server.metric("memory_reserved_bytes") / MIB + server.memory_mib()
+            assert counted_mib < cap_mib
+            result = stream.tick(frame=next(frames))
+            assert result.shots, result.error
+        assert len(call.result().shots) == 8
+        assert server.memory_mib("VmHWM") > cap_mib / 3
+        stream.close()
 
 
 def test_a_deadline_stops_a_build_and_leaves_nothing_of_it(one_thread):

@@ -242,6 +242,24 @@ def test_memory_is_refused_before_it_is_taken_and_what_passes_fits(options):
         assert server.memory_mib("VmHWM") > CAP_MIB / 2
 
 
+def test_a_rig_that_can_never_fit_is_refused_before_its_town_is_built(usual):
+    builds = 'cache_builds_total{cache="towns"}'
+    before, rig = usual.metric(builds), [camera(3840, 2160, quality="HIGH")]
+    world = {"map_id": usual.load(), "town": BARE | {"seed": 77}}
+    with refusal("LIMIT_EXCEEDED", "the capture needs", "--max_memory_mib"):
+        usual.call("Capture", stand_alone=world, cameras=rig)
+    with refusal("LIMIT_EXCEEDED", "the capture needs", "--max_memory_mib"):
+        usual.stream(create=world, cameras=rig)
+    assert usual.metric(builds) == before
+
+
+def test_like_cameras_share_their_planes_and_unlike_ones_do_not():
+    with Server(cap_mib=CAP_MIB, threads=1) as server:
+        shoot(server, *[camera(1600, 900, quality="STANDARD")] * 8)
+        with refusal("LIMIT_EXCEEDED", "--max_memory_mib"):
+            shoot(server, *[camera(1600 - 64 * i, 900, quality="STANDARD") for i in range(8)])
+
+
 def test_idle_towns_make_room_and_used_ones_do_not():
     with Server(cap_mib=200, max_idle_towns=1000) as server:
         city = grid_city(8, 8)
