@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace roadlens {
+namespace {
+
+// In a long line each asks seldom, or asking would take the processors. Up to
+// a thousand waiters, the whole line asks at most 2,000 times a second.
+std::chrono::milliseconds PollPeriod(int waiting) {
+  return kPollPeriod * std::min(waiting / 10 + 1, 100);
+}
+
+}  // namespace
 
 void Turns::Take(absl::FunctionRef<bool()> hurry) {
   if (TryTake()) return;
@@ -12,8 +21,7 @@ void Turns::Take(absl::FunctionRef<bool()> hurry) {
   line_.push_back(&self);
   ++waiting_;
   if (spare_ > 0) Serve(self);
-  // In a long line each asks seldom, or asking would take the processors.
-  while (!self.wake.wait_for(lock, kPollPeriod * std::min<int>(waiting_, 100),
+  while (!self.wake.wait_for(lock, PollPeriod(waiting_),
                              [&] { return self.served; })) {
     lock.unlock();
     const bool hurried = hurry();
