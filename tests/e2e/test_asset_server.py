@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import roadlens as rl
-from tests.e2e.scenes import BARE, CAR, ROOT, SMALL, opendrive, road
+from tests.e2e.scenes import BARE, CAR, ROOT, SMALL, opendrive, refused, road
 
 SHARED = ROOT.parent / "shared" / "data"
 pytestmark = pytest.mark.skipif(
@@ -65,8 +65,26 @@ def test_bound_assets_are_drawn_and_credited(client, flags):
 def test_an_empty_cache_changes_no_pixel_and_says_so_once(client, flags, tmp_path, capfd):
     with rl.launch(threads=2, server_args=[flags[0], f"--asset-cache={tmp_path}/none"]) as other:
         shoot(other)
-        assert np.array_equal(shoot(other, package="Forest").rgb, shoot(client).rgb)
+        assert np.array_equal(shoot(other).rgb, shoot(client).rgb)
     assert capfd.readouterr().err.count(TRUCK) == 1
+
+
+def test_a_package_that_the_server_lacks_is_refused_with_the_cause(client, flags, tmp_path):
+    def assert_refused(server, package, cause):
+        town = server.load_map(opendrive(road()))
+        for ask in (
+            lambda: server.create_world(town, package=package),
+            lambda: server.stream(town, {"front": CAMERA}, package=package),
+            lambda: server.capture(town, {"front": CAMERA}, package=package),
+        ):
+            with refused("NOT_FOUND", f'"{package}"', cause, reason="ASSET_NOT_FOUND"):
+                ask()
+
+    assert_refused(client, "Forest", "without --assets")
+    (tmp_path / FILES["town.Forest"][1]).unlink()
+    with rl.launch(threads=2, server_args=flags) as other:
+        assert_refused(other, "forest", "packages are Forest")
+        assert_refused(other, "Forest", "roadlens assets fetch")
 
 
 def test_a_damaged_package_fails_its_world_and_a_damaged_model_the_start(flags, tmp_path):

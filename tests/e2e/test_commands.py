@@ -217,11 +217,22 @@ def test_a_dead_private_server_ends_its_traffic_and_is_named(command, monkeypatc
 
 
 @pytest.mark.parametrize("name", ["demo", "render", "dataset", "sumo"])
-@pytest.mark.parametrize("assets", [[], ["--assets=assets.json"]])
-def test_a_package_that_is_not_bound_does_not_become_a_procedural_town(command, name, assets):
+@pytest.mark.parametrize(
+    ("where", "cause"),
+    [
+        ("running", "without --assets"),
+        ("private", "without --assets"),
+        ("with assets", "binds no package"),
+    ],
+)
+def test_a_package_that_is_not_bound_does_not_become_a_procedural_town(
+    command, client, name, where, cause
+):
     Path("assets.json").write_text('{"format": 1, "entries": [], "bindings": {"town.B": null}}')
-    done = command(name, "demo", "--out=out", "--package=B", *assets, server=())
+    server = {"running": ["--server", client.address], "with assets": ["--assets=assets.json"]}
+    done = command(name, "demo", "--out=out", "--package=B", server=server.get(where, ()))
     done.assert_fails("town.B")
+    assert cause in done.err
     assert not Path("out").exists()
 
 

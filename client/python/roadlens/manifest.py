@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -73,8 +72,9 @@ def _entry(given: Any) -> Entry:
     return Entry(name, files, credit if _NEEDS_CREDIT[license_id] else None)
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[Any]:
+def read(path: Path, ids: Sequence[str] = ()) -> list[Entry]:
+    """The entries with those ids, or without any, all of them."""
+    entries: dict[str, Entry] = {}
     try:
         text = path.read_bytes()
     except OSError as error:
@@ -83,19 +83,6 @@ def _reading(path: Path) -> Iterator[Any]:
         manifest = json.loads(text)
         if (version := _field(manifest, "format", int)) != 1:
             raise ValueError(f"format is {version}; expected 1")
-        yield manifest
-
-
-def bindings(path: Path) -> set[str]:
-    """The keys that it binds to an entry, such as "town.Town02"."""
-    with _reading(path) as manifest:
-        return {key for key, id_ in _field(manifest, "bindings", dict, {}).items() if id_}
-
-
-def read(path: Path, ids: Sequence[str] = ()) -> list[Entry]:
-    """The entries with those ids, or without any, all of them."""
-    entries: dict[str, Entry] = {}
-    with _reading(path) as manifest:
         for entry in map(_entry, _field(manifest, "entries", list)):
             if entries.setdefault(entry.id, entry) is not entry:
                 raise ValueError(f"the id {entry.id!r} is used more than once")

@@ -36,16 +36,9 @@ def _within(kind: Callable[[str], float], low: float, high: float) -> Callable[[
     return read
 
 
-def _names(text: str) -> list[str]:
-    names = [name.strip() for name in text.split(",")]
-    if not all(names):
-        raise argparse.ArgumentTypeError(f"{text!r} has an empty entry")
-    return names
-
-
 def _seeds(text: str) -> list[int]:
     seeds: list[int] = []
-    for entry in _names(text):
+    for entry in shared.listed(text):
         # Larger seeds would not survive a JSON reader that has only doubles.
         match = re.fullmatch(r"([0-9]{1,15})(?:-([0-9]{1,15}))?", entry)
         span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
@@ -73,7 +66,7 @@ def describe(parser: argparse.ArgumentParser) -> None:
     option("--rig", type=Path, metavar="FILE", help="the cameras (one forward, of 800x600)")
     for name, kind, default, value, meaning in (
         ("seeds", _seeds, "1", "LIST", "each decides a town and its traffic, as in 1-20,50"),
-        ("weathers", _names, "ClearNoon", "LIST", "CARLA's presets, with commas between"),
+        ("weathers", shared.listed, "ClearNoon", "LIST", "CARLA's presets, with commas between"),
         ("samples", _within(shared.whole, 1, plan.MAX_SAMPLES), "100", "N", "in each episode"),
         (
             "interval",

@@ -42,10 +42,7 @@ def _size(text: str) -> tuple[int, int]:
 
 
 def _weathers(text: str) -> list[str]:
-    names = [name.strip() for name in text.split(",")]
-    if not all(names):
-        raise argparse.ArgumentTypeError(f"{text!r} has an empty name")
-    return ALL_WEATHERS if text == "all" else list(dict.fromkeys(names))
+    return ALL_WEATHERS if text == "all" else list(dict.fromkeys(shared.listed(text)))
 
 
 def describe(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from tqdm import tqdm
 
-from roadlens import asset_cache, errors, manifest
+from roadlens import asset_cache, errors
 from roadlens.client import Client, connect, launch
 from roadlens.programs import DEMO_TOWN
 
@@ -42,6 +42,13 @@ def number(text: str) -> float:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a finite number")
+
+
+def listed(text: str) -> list[str]:
+    entries = [entry.strip() for entry in text.split(",")]
+    if not all(entries):
+        raise argparse.ArgumentTypeError(f"{text!r} has an empty entry")
+    return entries
 
 
 def map_path(text: str) -> Path:
@@ -107,10 +114,6 @@ def open_client(given: argparse.Namespace, server_args: Sequence[str] = ()) -> C
         refuse(given, ["threads", "assets"], "is for a private server; leave it or --server out")
         return connect(given.server, **credential_files(given))
     refuse(given, _CREDENTIALS, "is for a running server; give --server too")
-    # The server would draw a procedural town in its place, and say nothing.
-    package = getattr(given, "package", "")
-    if package and not (given.assets and f"town.{package}" in manifest.bindings(given.assets)):
-        raise errors.invalid(f"--package needs --assets that bind town.{package}")
     assets = [f"--assets={given.assets}", f"--asset-cache={given.asset_cache}"]
     return launch(given.threads, [*(assets if given.assets else []), *server_args])
 
