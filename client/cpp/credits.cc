@@ -33,9 +33,13 @@ absl::Status WriteCredits(const std::filesystem::path& folder,
   const size_t known = lines.size();
   for (const v1::Credit& credit : shot.credits()) lines.insert(Line(credit));
   if (lines.size() == known) return absl::OkStatus();
-  std::ofstream file(path);
+  // A kill must not lose the lines that earlier pictures owe.
+  const std::filesystem::path partial = path.string() + ".partial";
+  std::ofstream file(partial);
   for (const std::string& line : lines) file << line << '\n';
-  if (file.flush()) return absl::OkStatus();
+  std::error_code error;
+  if (file.flush()) std::filesystem::rename(partial, path, error);
+  if (file && !error) return absl::OkStatus();
   return absl::PermissionDeniedError("cannot write " + path.string());
 }
 

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import roadlens as rl
+from roadlens import credits
 from tests.e2e.scenes import opendrive, road
 
 LINE = '"Tar" by The Makers, their site, CC-BY-4.0. Changes: Darkened'
@@ -44,3 +45,25 @@ def test_the_demo_saves_credits_beside_its_pictures(flags, tmp_path, drivable):
     command = [sys.executable, "-m", "roadlens", "demo", "--ticks=2", f"--out={tmp_path / 'out'}"]
     subprocess.run([*command, *flags], check=True)
     assert (tmp_path / "out" / "CREDITS.txt").read_text() == LINE + "\n"
+
+
+def test_a_drive_that_stops_among_its_pictures_has_credited_them(flags, tmp_path):
+    (tmp_path / "000000_depth.png").mkdir()
+    with rl.launch(threads=2, server_args=flags) as client:
+        drive = [f"--server={client.address}", f"--map={rl.DEMO_TOWN}", f"--out={tmp_path}"]
+        assert subprocess.run(["roadlens-drive", *drive, "--ticks=1"], check=False).returncode == 1
+    assert (tmp_path / "000000_rgb.png").exists()
+    assert (tmp_path / "CREDITS.txt").read_text() == LINE + "\n"
+
+
+def test_a_write_that_is_cut_short_keeps_the_earlier_credits(tmp_path):
+    credits.write_credits(tmp_path, [LINE])
+    script = f"""
+import resource
+from roadlens import credits
+resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+credits.write_credits({str(tmp_path)!r}, ["another"])
+"""
+    ended = subprocess.run([sys.executable, "-Bc", script], capture_output=True, check=False)
+    assert b"File too large" in ended.stderr
+    assert (tmp_path / "CREDITS.txt").read_text() == LINE + "\n"

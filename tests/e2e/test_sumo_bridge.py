@@ -2,6 +2,7 @@
 
 import json
 import math
+import signal
 import socket
 import subprocess
 import sys
@@ -254,6 +255,25 @@ def test_a_request_to_stop_leaves_a_finished_dataset(client, tmp_path):
     images = json.loads((tmp_path / "out/annotations.json").read_text())["images"]
     assert len(images) == len(list(dataset.read(tmp_path / "out"))) >= 2
     assert (tmp_path / "out/sumo_ids.json").exists()
+
+
+def test_a_kill_leaves_the_sumo_id_of_every_actor_in_a_saved_sample(client, tmp_path):
+    netconvert(tmp_path, FLAT)
+    late = standing("late", at=60).replace('depart="0"', 'depart="1"')
+    configure(tmp_path, standing("early", at=20) + late)
+    (tmp_path / "rig.toml").write_text(RIG)
+    arguments = ["own.xodr", "--config=own.sumocfg", "--rig=rig.toml", "--ticks=900", "--out=out"]
+    command = [sys.executable, "-m", "roadlens", "sumo", "--server", client.address, *arguments]
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        while process.poll() is None and len(list(tmp_path.glob("out/*/*/chase/rgb/*"))) < 20:
+            time.sleep(0.01)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    (tmp_path / "out/sumo_ids.json.partial").touch()  # As a kill in its next update would leave.
+    assert dataset.salvage(tmp_path / "out") > 10
+    ids = json.loads((tmp_path / "out/sumo_ids.json").read_text())
+    assert ids == {"vehicles": {"early": 1, "late": 2}, "people": {}}
+    assert not list(tmp_path.glob("out/*.partial"))
 
 
 def test_the_command_records_a_configuration_until_its_end(command, tmp_path):

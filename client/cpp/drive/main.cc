@@ -123,6 +123,9 @@ absl::Status Save(const v1::Shot& shot) {
   const std::filesystem::path folder = absl::GetFlag(FLAGS_out);
   std::error_code error;
   std::filesystem::create_directories(folder, error);  // Writing reports it.
+  // First, so that no picture is ever there without them.
+  if (absl::Status status = WriteCredits(folder, shot); !status.ok())
+    return status;
   for (int i = 0; i < std::ssize(kPictures); ++i) {
     const std::filesystem::path path =
         folder /
@@ -132,7 +135,7 @@ absl::Status Save(const v1::Shot& shot) {
       return absl::PermissionDeniedError("cannot write " + path.string());
     }
   }
-  return WriteCredits(folder, shot);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::Tick> NextTick(traffic::Traffic& traffic,

@@ -35,8 +35,11 @@ def write_credits(folder: str | os.PathLike[str], credits: Iterable[Credit | str
     if not lines:
         return
     try:
-        if path.exists():
-            lines.update(path.read_bytes().splitlines())
-        path.write_bytes(b"".join(line + b"\n" for line in sorted(lines)))
+        known = set(path.read_bytes().splitlines()) if path.exists() else set()
+        if not lines <= known:
+            # A kill must not lose the lines that earlier pictures owe.
+            partial = path.with_name(f"{FILE_NAME}.partial")
+            partial.write_bytes(b"".join(line + b"\n" for line in sorted(lines | known)))
+            partial.replace(path)
     except OSError as error:
         raise errors.from_os(error, f"write {str(path)!r}") from error

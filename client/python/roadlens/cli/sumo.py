@@ -11,7 +11,6 @@ examples:
 """
 
 import argparse
-import json
 import math
 import shlex
 import tempfile
@@ -20,6 +19,7 @@ from pathlib import Path
 
 from roadlens import dataset, errors, sumo
 from roadlens.cli import complain, recording, shared
+from roadlens.dataset import files
 from roadlens.road_map import Map
 
 _STEP_S = 0.1
@@ -111,9 +111,18 @@ def _report_matching(simulation: sumo.Simulation) -> None:
     recording.report("SUMO's lights that the map does not show", simulation.unseen_lights)
 
 
-def _write_ids(simulation: sumo.Simulation, folder: Path) -> None:
-    ids = {"vehicles": simulation.vehicle_ids, "people": simulation.person_ids}
-    (folder / "sumo_ids.json").write_text(json.dumps(ids, indent=1) + "\n")
+class _IdsFile:
+    """sumo_ids.json, which is on the disk before any sample that holds one of its ids."""
+
+    def __init__(self, simulation: sumo.Simulation) -> None:
+        self._ids = {"vehicles": simulation.vehicle_ids, "people": simulation.person_ids}
+        self._saved: int | None = None
+
+    def update(self, folder: Path) -> None:
+        count = sum(map(len, self._ids.values()))  # Ids are only ever added.
+        if count != self._saved:
+            files.write(folder / "sumo_ids.json", files.one_line(self._ids) + b"\n")
+            self._saved = count
 
 
 def run(given: argparse.Namespace) -> int:
@@ -147,14 +156,11 @@ def run(given: argparse.Namespace) -> int:
             map_name=(given.map or config).stem,
             settings=settings,
             expected_samples=math.ceil(given.ticks * step_s / max(given.interval, step_s)),
+            before_sample=_IdsFile(simulation).update,
         )
         radius_m = given.radius or math.inf
         ticks = simulation.ticks(None, given.weather, follow=follow, radius_m=radius_m)
-        try:
-            count = recording.record(given, recorder, rig, world, ticks, vehicle_id)
-        finally:
-            if recorder.samples:
-                _write_ids(simulation, given.out)
+        count = recording.record(given, recorder, rig, world, ticks, vehicle_id)
     if count < given.ticks:
         ending = "The simulation ended" if follow is None else f"The drive of {follow!r} ended"
         if count == 0:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -21,8 +22,9 @@ class Recorder:
 
     `folder` must be new or empty, and is not touched before the first sample. `settings` go in
     dataset.json as they are. With `expected_samples`, the first sample prints the disk use to
-    expect, and raises if that is not free. Closing it, also after an error, finishes the dataset
-    with the samples so far.
+    expect, and raises if that is not free. `before_sample` is called with the folder before each
+    sample is saved, to write files that the sample needs. Closing it, also after an error,
+    finishes the dataset with the samples so far.
     """
 
     def __init__(
@@ -34,6 +36,7 @@ class Recorder:
         map_name: str = "map",
         settings: Json | None = None,
         expected_samples: int | None = None,
+        before_sample: Callable[[Path], None] | None = None,
     ) -> None:
         root_folder.require_empty(folder)
         self._root = Path(folder)
@@ -42,6 +45,7 @@ class Recorder:
         self._episode = {"name": name, "map": map_name, "map_sha256": town.id}
         self._description = root_folder.describe(rig, settings or {}, [self._episode])
         self._expected_samples = expected_samples
+        self._before_sample = before_sample
         self._writer: EpisodeWriter | None = None
         self._closed = False
 
@@ -67,6 +71,8 @@ class Recorder:
             calibration = records.calibration(self._rig, result.shots)
             root_folder.begin(self._root, self._description, calibration, resume=False)
             self._writer = EpisodeWriter(self._root, self._episode)
+        if self._before_sample is not None:
+            self._before_sample(self._root)
         self._writer.add(self._rig, result.shots, vehicle_id)
 
     def close(self) -> None:
@@ -102,6 +108,8 @@ def salvage(folder: str | os.PathLike[str]) -> int:
             number = path.name.partition(".")[0]
             if number.isdecimal() and int(number) >= writer.samples:
                 path.unlink()
+        for path in root.glob(f"*{files.PARTIAL}"):
+            path.unlink()
         writer.finish()
     root_folder.finish(root)
     return writer.samples
