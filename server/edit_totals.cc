@@ -1,7 +1,6 @@
 #include "server/edit_totals.h"
 
 #include "core/status.h"
-#include "render/edits/override_cache.h"
 #include "server/errors.h"
 
 namespace roadlens::server {
@@ -21,21 +20,17 @@ absl::Status EditTotals::Claim(int64_t bytes, int64_t& claimed) {
 
 void EditTotals::Add(const render::OverrideStats& before,
                      const render::OverrideStats& after) {
-  const auto change = [&](uint64_t render::OverrideStats::*figure) {
-    return static_cast<int64_t>(after.*figure - before.*figure);
-  };
-  using Own = render::OverrideStats;
+  using Stats = render::OverrideStats;
   const std::lock_guard lock(mutex_);
-  stats_.mask_hits += change(&Own::mask_hits);
-  stats_.mask_rebuilds += change(&Own::mask_rebuilds);
-  stats_.override_rebuilds += change(&Own::override_rebuilds);
-  stats_.bytes_copied += change(&Own::bytes_copied);
-  stats_.overrides += change(&Own::overrides);
-  stats_.masks += change(&Own::masks);
-  stats_.bytes_held += change(&Own::bytes_held);
+  for (uint64_t Stats::*figure :
+       {&Stats::mask_hits, &Stats::mask_rebuilds, &Stats::override_rebuilds,
+        &Stats::bytes_copied, &Stats::overrides, &Stats::masks,
+        &Stats::bytes_held}) {
+    stats_.*figure = stats_.*figure + after.*figure - before.*figure;
+  }
 }
 
-EditStats EditTotals::stats() const {
+render::OverrideStats EditTotals::stats() const {
   const std::lock_guard lock(mutex_);
   return stats_;
 }

@@ -5,12 +5,8 @@
 #include <mutex>
 
 #include "absl/status/status.h"
+#include "render/edits/override_cache.h"
 #include "server/limits.h"
-#include "server/stats.h"
-
-namespace roadlens::render {
-struct OverrideStats;
-}  // namespace roadlens::render
 
 namespace roadlens::server {
 
@@ -27,13 +23,13 @@ class EditTotals {
   // Records a change in one world's figures.
   void Add(const render::OverrideStats& before,
            const render::OverrideStats& after);
-  EditStats stats() const;
+  render::OverrideStats stats() const;
 
  private:
   const Limits& limits_;
   mutable std::mutex mutex_;
   int64_t claimed_bytes_ = 0;
-  EditStats stats_;
+  render::OverrideStats stats_;
 };
 
 }  // namespace roadlens::server

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <limits>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -12,7 +11,7 @@
 #include "core/status.h"
 #include "server/errors.h"
 #include "server/limits.h"
-#include "server/wire.h"
+#include "server/waypoint_writer.h"
 
 namespace roadlens::server {
 namespace {
@@ -20,79 +19,12 @@ namespace {
 template <class T>
 using Column = google::protobuf::RepeatedField<T>;
 
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-
 // A batch is answered in slices, so that results are still in the processor's
 // cache when they are copied to columns.
 constexpr int kSlicePoints = 4096;
 constexpr int kPointsPerTask = 64;
 // In columns that grow by doubling, and again on the wire.
 constexpr int64_t kBytesPerRow = 360;
-
-// Appends rows to a Waypoints message.
-class WaypointWriter {
- public:
-  WaypointWriter(const map::Map& map, v1::Waypoints& out)
-      : map_(map), out_(out), positions_(*out.mutable_positions()) {}
-
-  void Add(int source, const map::Waypoint& waypoint) {
-    const map::LaneRef& lane = waypoint.position.lane;
-    AddRow(
-        source, waypoint,
-        Intern(lane.road, map_.roads(), roads_, *positions_.mutable_road_ids()),
-        Intern(waypoint.junction, map_.junctions(), junctions_,
-               *out_.mutable_junction_ids()));
-  }
-
-  void AddNotFound(int source) {
-    static const map::Waypoint kNothing = {
-        .position = {{.road = -1, .section = -1, .lane = 0}, kNan},
-        .transform = {Vec3(kNan), kNan, kNan, kNan},
-        .lane_width_m = kNan,
-        .lane_type = map::LaneType{0}};
-    Add(source, kNothing);
-  }
-
-  int rows() const { return out_.source_size(); }
-
- private:
-  using Indices = absl::flat_hash_map<int, int>;
-
-  // The place of an item's id in `ids`, where its first use adds it.
-  template <class Item>
-  static int Intern(int index, const std::vector<Item>& items, Indices& known,
-                    google::protobuf::RepeatedPtrField<std::string>& ids) {
-    if (index < 0) return -1;
-    const auto [place, added] = known.try_emplace(index, ids.size());
-    if (added) ids.Add(ValidUtf8(items[index].id));
-    return place->second;
-  }
-
-  void AddRow(int source, const map::Waypoint& waypoint, int road,
-              int junction) {
-    out_.add_source(source);
-    out_.add_found(road >= 0);
-    positions_.add_road_index(road);
-    positions_.add_section_id(waypoint.position.lane.section);
-    positions_.add_lane_id(waypoint.position.lane.lane);
-    positions_.add_s(waypoint.position.s_m);
-    out_.add_x(waypoint.transform.location_m.x);
-    out_.add_y(waypoint.transform.location_m.y);
-    out_.add_z(waypoint.transform.location_m.z);
-    out_.add_yaw(waypoint.transform.yaw_deg);
-    out_.add_pitch(waypoint.transform.pitch_deg);
-    out_.add_roll(waypoint.transform.roll_deg);
-    out_.add_lane_width(waypoint.lane_width_m);
-    out_.add_lane_type(waypoint.lane_type);
-    out_.add_junction_index(junction);
-  }
-
-  const map::Map& map_;
-  v1::Waypoints& out_;
-  v1::LanePositions& positions_;
-  Indices roads_;
-  Indices junctions_;
-};
 
 // Calls `answer` for each of `count` items in parallel, and `write` on each
 // result in order.
@@ -173,20 +105,6 @@ absl::StatusOr<map::QueryWork> ReadBudget(const v1::QueryBudget& given) {
   return budget;
 }
 
-void WriteWork(const map::QueryWork& work, v1::QueryWork& out) {
-  out.set_candidates(work.candidates);
-  out.set_nodes(work.nodes);
-  out.set_terms(work.terms);
-  out.set_index_pops(work.index_pops);
-  out.set_queue_entries(work.queue_entries);
-  out.set_steps(work.steps);
-}
-
-void WriteError(int source, const absl::Status& status, v1::PointError& out) {
-  out.set_source(source);
-  ToProto(status, *out.mutable_error());
-}
-
 absl::StatusOr<map::CertifiedOptions> ReadOptions(
     const v1::CertifiedWaypointRequest& request) {
   using Request = v1::CertifiedWaypointRequest;
@@ -204,67 +122,6 @@ absl::StatusOr<map::CertifiedOptions> ReadOptions(
   ASSIGN_OR_RETURN(options.budget, ReadBudget(request.budget()));
   return options;
 }
-
-// Appends certified results to a response.
-class MatchWriter {
- public:
-  MatchWriter(const map::Map& map, map::QueryMode mode, const Limit& max_rows,
-              v1::CertifiedWaypointResponse& out)
-      : others_are_ties_(mode != map::QueryMode::kContaining),
-        max_rows_(max_rows),
-        out_(out),
-        rows_(map, *out.mutable_waypoints()),
-        ties_(map, *out.mutable_ties()) {}
-
-  absl::Status Add(int source, const map::CertifiedResult& result) {
-    if (!result.status.ok()) {
-      WriteError(source, result.status, *out_.add_errors());
-    }
-    if (result.match) {
-      AddMatch(source, *result.match);
-    } else {
-      rows_.AddNotFound(source);
-      AddDistances({.lateral_offset_m = kNan,
-                    .distance_lower_m = kNan,
-                    .distance_upper_m = kNan});
-    }
-    for (const auto& [counter, name] : map::QueryWork::kResources) {
-      total_.*counter += result.work.*counter;
-      peak_.*counter = std::max(peak_.*counter, result.work.*counter);
-    }
-    for (const map::LaneMatch& other : result.others) {
-      others_are_ties_ ? ties_.Add(source, other.waypoint)
-                       : AddMatch(source, other);
-    }
-    return CheckSize("rows of waypoints", rows_.rows() + ties_.rows(),
-                     max_rows_);
-  }
-
-  void Finish() {
-    WriteWork(total_, *out_.mutable_total_work());
-    WriteWork(peak_, *out_.mutable_peak_work());
-  }
-
- private:
-  void AddMatch(int source, const map::LaneMatch& match) {
-    rows_.Add(source, match.waypoint);
-    AddDistances(match);
-  }
-
-  void AddDistances(const map::LaneMatch& match) {
-    out_.add_distance_lower(match.distance_lower_m);
-    out_.add_distance_upper(match.distance_upper_m);
-    out_.add_lateral_offset(match.lateral_offset_m);
-  }
-
-  const bool others_are_ties_;
-  const Limit max_rows_;
-  v1::CertifiedWaypointResponse& out_;
-  WaypointWriter rows_;
-  WaypointWriter ties_;
-  map::QueryWork total_;
-  map::QueryWork peak_;
-};
 
 absl::StatusOr<map::LanePosition> ReadPosition(const map::Map& map,
                                                const v1::LanePositions& given,

@@ -75,7 +75,7 @@ void AddStats(const BackendStats& stats, Page& page) {
            stats.memory_limit_bytes);
 }
 
-void AddEdits(const EditStats& edits, Page& page) {
+void AddEdits(const render::OverrideStats& edits, Page& page) {
   page.Add("roadlens_edit_mask_hits_total",
            "Cut-out overrides whose mask was ready.", edits.mask_hits);
   page.Add("roadlens_edit_mask_rebuilds_total", "Masks made.",
@@ -93,8 +93,7 @@ void AddEdits(const EditStats& edits, Page& page) {
 
 class State final : public prometheus::Collectable {
  public:
-  State(const Backend& backend, int threads)
-      : backend_(backend), threads_(threads) {}
+  explicit State(const Backend& backend) : backend_(backend) {}
 
   std::vector<prometheus::MetricFamily> Collect() const override {
     Page page;
@@ -102,7 +101,8 @@ class State final : public prometheus::Collectable {
              {{"version", Version()},
               {"build", BuildId()},
               {"simd", SimdTargetName()}});
-    page.Add("roadlens_threads", "Threads in the worker pool.", threads_);
+    page.Add("roadlens_threads", "Threads in the worker pool.",
+             backend_.workers.threads());
     page.Add("process_cpu_seconds_total", "User and system time.",
              static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
     const BackendStats stats = backend_.Stats();
@@ -113,7 +113,6 @@ class State final : public prometheus::Collectable {
 
  private:
   const Backend& backend_;
-  const int threads_;
 };
 
 }  // namespace
@@ -122,7 +121,7 @@ MetricsPort::MetricsPort() = default;
 MetricsPort::~MetricsPort() = default;
 
 absl::StatusOr<std::unique_ptr<MetricsPort>> MetricsPort::Open(
-    const Address& address, const Backend& backend, int threads) {
+    const Address& address, const Backend& backend) {
   if (address.host.starts_with('[')) {
     // Debian builds prometheus-cpp's HTTP server without IPv6.
     return BadField("--metrics_listen", address.ToString(), "an IPv4 address");
@@ -136,7 +135,7 @@ absl::StatusOr<std::unique_ptr<MetricsPort>> MetricsPort::Open(
   } catch (const std::runtime_error&) {
     return CannotListen(address);
   }
-  port->state_ = std::make_shared<State>(backend, threads);
+  port->state_ = std::make_shared<State>(backend);
   port->exposer_->RegisterCollectable(RecordedMetrics());
   port->exposer_->RegisterCollectable(port->state_);
   port->address_ = {address.host, port->exposer_->GetListeningPorts().front()};

@@ -21,7 +21,7 @@ class MetricsPort {
  public:
   // `backend` must outlive the port. Unavailable if the address cannot be had.
   static absl::StatusOr<std::unique_ptr<MetricsPort>> Open(
-      const Address& address, const Backend& backend, int threads);
+      const Address& address, const Backend& backend);
 
   ~MetricsPort();
 

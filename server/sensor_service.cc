@@ -25,6 +25,7 @@
 #include "server/port.h"
 #include "server/reply_bytes.h"
 #include "server/request.h"
+#include "server/tick_stream.h"
 #include "server/wire.h"
 #include "server/world_calls.h"
 

@@ -103,7 +103,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
   Backend& backend = parts.backend.emplace(threads, options.limits);
   if (addresses.metrics) {
     ASSIGN_OR_RETURN(parts.metrics,
-                     MetricsPort::Open(*addresses.metrics, backend, threads));
+                     MetricsPort::Open(*addresses.metrics, backend));
     Log(LogLevel::kInfo, "serving metrics",
         {{"address", parts.metrics->address().ToString()}});
   }

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "render/edits/override_cache.h"
+
 // What a server holds and has done, for its metrics.
 
 namespace roadlens::server {
@@ -15,23 +17,12 @@ struct CacheStats {
   int64_t evictions = 0;
 };
 
-// render::OverrideStats, summed over worlds.
-struct EditStats {
-  // These only grow.
-  int64_t mask_hits = 0;
-  int64_t mask_rebuilds = 0;
-  int64_t override_rebuilds = 0;
-  int64_t bytes_copied = 0;
-  // These are of the worlds that exist.
-  int64_t overrides = 0;
-  int64_t masks = 0;
-  int64_t bytes_held = 0;
-};
-
 struct BackendStats {
   CacheStats maps;
   CacheStats towns;
-  EditStats edits;
+  // Summed over worlds. What is held is of those that exist; the counts of
+  // events only grow, and `version` is unused.
+  render::OverrideStats edits;
   int64_t worlds = 0;
   int64_t worlds_expired = 0;  // Only grows.
   int64_t streams = 0;

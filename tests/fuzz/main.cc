@@ -23,6 +23,7 @@
 #include "server/lane_calls.h"
 #include "server/map_calls.h"
 #include "server/request.h"
+#include "server/tick_stream.h"
 #include "server/wire.h"
 #include "server/world_calls.h"
 #include "tests/fuzz/mutator.h"
