@@ -12,17 +12,26 @@ namespace {
 
 // A point this near to a lane is on it.
 constexpr double kOnLaneM = 1e-3;
-// And this near, still on its level: roads do not always meet exactly.
-constexpr double kSeamM = 0.25;
 // Surfaces within this height of each other are one level.
 constexpr double kLevelM = 0.5;
 // Off the lanes, the nearest in plan matters more than the hinted height.
 constexpr float kHeightWeight = 0.25F;
+constexpr double kToleranceM = 1e-6;
 
 struct Surface {
-  Ground ground;
-  bool for_traffic = false;
+  Ground ground;  // Without its normal, which only the chosen one needs.
+  CrossSection across;
+  const Lane* lane;
+  double t_m;
+
+  Ground WithNormal() const {
+    Ground whole = ground;
+    if (ground.distance_m <= kSeamM)
+      whole.normal = across.DrawnNormal(*lane, t_m);
+    return whole;
+  }
 };
+using Surfaces = absl::InlinedVector<Surface, 8>;
 
 // The drawn surface of the segment's lane that is nearest in plan.
 std::optional<Surface> SurfaceOf(const Network& network, const LaneIndex& index,
@@ -43,13 +52,22 @@ std::optional<Surface> SurfaceOf(const Network& network, const LaneIndex& index,
       std::minmax({across.InnerT(lane), across.OuterT(lane)});
   const double t_m =
       std::lerp(right_m, left_m, half_m > 0 ? (1 + inside_m / half_m) / 2 : 0);
-  Surface surface = {{.z_m = across.DrawnPoint(lane, t_m).z,
-                      .position = {piece.lane, offset->s_m}},
-                     lane.carries_traffic};
-  if (distance_m <= kSeamM)
-    surface.ground.normal = across.DrawnNormal(lane, t_m);
-  if (distance_m > kOnLaneM) surface.ground.distance_m = distance_m;
-  return surface;
+  return Surface{{.z_m = across.DrawnPoint(lane, t_m).z,
+                  .position = {piece.lane, offset->s_m},
+                  .distance_m = distance_m > kOnLaneM ? distance_m : 0},
+                 across,
+                 &lane,
+                 t_m};
+}
+
+// Adds the segment's surface if the point is on it. False if `refiner` fails.
+bool AddIfUnder(const Network& network, const LaneIndex& index, int item,
+                Refiner& refiner, Surfaces& under) {
+  const std::optional<Surface> surface =
+      SurfaceOf(network, index, item, refiner);
+  if (surface && surface->ground.distance_m <= kSeamM)
+    under.push_back(*surface);
+  return surface.has_value();
 }
 
 // Where lanes overlap on the level nearest to `z_m`, a traffic lane is drawn;
@@ -65,31 +83,17 @@ Ground ChooseSurface(std::span<const Surface> surfaces, double z_m) {
              [&](const Surface& surface) {
                const Ground& ground = surface.ground;
                return std::tuple(std::abs(ground.z_m - level_m) > kLevelM,
-                                 ground.distance_m, !surface.for_traffic,
-                                 -ground.z_m, ground.position.lane);
+                                 ground.distance_m,
+                                 !surface.lane->carries_traffic, -ground.z_m,
+                                 ground.position.lane);
              })
-      ->ground;
+      ->WithNormal();
 }
 
-}  // namespace
-
-std::optional<Ground> FindGround(const Network& network, const LaneIndex& index,
-                                 const Vec3& point_m, QueryLedger& ledger) {
-  if (!IsUsablePoint(point_m)) return std::nullopt;
-  Refiner refiner(index, point_m, 1e-6, ledger);
-  absl::InlinedVector<Surface, 4> under;
-  const auto visit = [&](int item) {
-    const std::optional<Surface> surface =
-        SurfaceOf(network, index, item, refiner);
-    if (surface && surface->ground.distance_m <= kSeamM)
-      under.push_back(*surface);
-    return surface.has_value();
-  };
-  if (!index.tree.SearchInPlan({point_m}, kSeamM, ledger, visit)) {
-    return std::nullopt;
-  }
-  if (!under.empty()) return ChooseSurface(under, point_m.z);
-
+// The edge of the nearest lane, for a point that is on none.
+std::optional<Ground> NearestEdge(const Network& network,
+                                  const LaneIndex& index, const Vec3& point_m,
+                                  Refiner& refiner, QueryLedger& ledger) {
   const std::optional<int> best = index.tree.FindNearest(
       {point_m, kEveryLane, kHeightWeight}, ledger, [&](int item) {
         return index.segments[item]
@@ -98,12 +102,59 @@ std::optional<Ground> FindGround(const Network& network, const LaneIndex& index,
       });
   if (!best) return std::nullopt;
   const std::optional<Surface> edge = SurfaceOf(network, index, *best, refiner);
-  return edge ? std::optional(edge->ground) : std::nullopt;
+  return edge ? std::optional(edge->WithNormal()) : std::nullopt;
+}
+
+// FindGround, given every segment that may be within kSeamM.
+std::optional<Ground> GroundAmong(const Network& network,
+                                  const LaneIndex& index,
+                                  std::span<const int> items,
+                                  const Vec3& point_m, QueryLedger& ledger) {
+  Refiner refiner(index, point_m, kToleranceM, ledger);
+  Surfaces under;
+  for (const int item : items) {
+    if (!AddIfUnder(network, index, item, refiner, under)) return std::nullopt;
+  }
+  if (!under.empty()) return ChooseSurface(under, point_m.z);
+  return NearestEdge(network, index, point_m, refiner, ledger);
+}
+
+}  // namespace
+
+std::optional<Ground> FindGround(const Network& network, const LaneIndex& index,
+                                 const Vec3& point_m, QueryLedger& ledger) {
+  if (!IsUsablePoint(point_m)) return std::nullopt;
+  Refiner refiner(index, point_m, kToleranceM, ledger);
+  Surfaces under;
+  const auto visit = [&](int item) {
+    return AddIfUnder(network, index, item, refiner, under);
+  };
+  if (!index.tree.SearchInPlan({point_m}, kSeamM, ledger, visit)) {
+    return std::nullopt;
+  }
+  if (!under.empty()) return ChooseSurface(under, point_m.z);
+  return NearestEdge(network, index, point_m, refiner, ledger);
+}
+
+Transform PlaceOnGround(const Network& network, const LaneIndex& index,
+                        const GroundGrid& grid, const Transform& transform) {
+  const Vec3& point_m = transform.location_m;
+  if (!IsUsablePoint(point_m)) return transform;
+  GroundGrid::Scratch scratch;
+  const std::optional<GroundGrid::Found> found = grid.Find(point_m, scratch);
+  if (found && found->level_z_m) {
+    return StandOn(transform, *found->level_z_m, {0, 0, 1});
+  }
+  QueryLedger ledger(kUnlimitedQuery);
+  const std::optional<Ground> ground =
+      found ? GroundAmong(network, index, found->segments, point_m, ledger)
+            : FindGround(network, index, point_m, ledger);
+  return ground ? StandOn(transform, ground->z_m, ground->normal) : transform;
 }
 
 Transform StandOn(const Transform& transform, double z_m, const Vec3& normal) {
-  if (normal ==
-      Vec3(0, 0, 1)) {  // Most roads are level, and trigonometry is slow.
+  // Most roads are level, and trigonometry is slow.
+  if (normal == Vec3(0, 0, 1)) {
     return {.location_m = {Vec2(transform.location_m), z_m},
             .yaw_deg = transform.yaw_deg};
   }

@@ -25,6 +25,26 @@ constexpr int kPointsPerTask = 256;
 // text file, is at the section's end.
 constexpr double kSlackM = 1e-4;
 
+// An index that the first query to need it builds. A build may be cancelled,
+// which rules out call_once.
+template <class Index>
+class OnDemand {
+ public:
+  const Index& Get(const auto&... arguments) {
+    if (!built_) {
+      const auto lock = LockInterruptibly(mutex_);
+      if (!index_) index_.emplace(arguments...);
+      built_ = true;
+    }
+    return *index_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::atomic<bool> built_ = false;
+  std::optional<Index> index_;
+};
+
 // `position`, with its s clamped, if it is on a lane.
 absl::StatusOr<LanePosition> CheckPosition(const Network& network,
                                            const LanePosition& position) {
@@ -69,9 +89,8 @@ absl::StatusOr<Waypoint> PoseAt(const Network& network,
 struct Map::Indices {
   LaneIndex lanes;
   absl::flat_hash_map<absl::string_view, int> roads;
-  std::mutex chords_mutex;  // Held while the first query builds them.
-  std::atomic<bool> has_chords = false;
-  std::optional<CarlaChords> chords;
+  OnDemand<CarlaChords> chords;
+  OnDemand<GroundGrid> ground;
 };
 
 Map::Map() : indices_(std::make_unique<Indices>()) {}
@@ -163,12 +182,8 @@ std::optional<Waypoint> Map::CarlaWaypoint(const Vec3& point_m,
                                            LaneMask lane_types,
                                            bool project_to_road) const {
   if (!IsUsablePoint(point_m)) return std::nullopt;
-  if (!indices_->has_chords) {
-    const auto lock = LockInterruptibly(indices_->chords_mutex);
-    if (!indices_->chords) indices_->chords.emplace(network_);
-    indices_->has_chords = true;
-  }
-  return indices_->chords->Find(point_m, lane_types, project_to_road);
+  return indices_->chords.Get(network_).Find(point_m, lane_types,
+                                             project_to_road);
 }
 
 absl::StatusOr<Waypoint> Map::WaypointAt(const LanePosition& position,
@@ -213,8 +228,10 @@ std::optional<Ground> Map::GroundAt(const Vec3& point_m) const {
 }
 
 Transform Map::PlaceOnGround(const Transform& transform) const {
-  const std::optional<Ground> ground = GroundAt(transform.location_m);
-  return ground ? StandOn(transform, ground->z_m, ground->normal) : transform;
+  const LaneIndex& index = indices_->lanes;
+  return map::PlaceOnGround(network_, index,
+                            indices_->ground.Get(network_, index, kSeamM),
+                            transform);
 }
 
 }  // namespace roadlens::map

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_format.h"
 #include "core/parallel.h"
+#include "core/random.h"
 #include "tests/map/load.h"
 
 namespace roadlens::map {
@@ -385,6 +386,50 @@ TEST(GroundTest, ABusLaneWinsOverASidewalkAcrossIt) {
   };
   const auto map = Load(one_lane("sidewalk") + one_lane("bus"));
   EXPECT_EQ(map->GroundAt({50, 2, 1})->z_m, 0);
+}
+
+// GroundAt asks the tree, and PlaceOnGround a grid where it can.
+TEST(GroundTest, PlacingAgreesWithTheGroundEverywhere) {
+  const std::string lanes =
+      SectionXml(LaneXml(1, Poly("width", 0, 1, 0.04)),
+                 LaneXml(-1) + LaneXml(-2, Poly("width", 0, 2), "sidewalk"));
+  const std::string roads =
+      RoadXml{.id = "bend",
+              .plan = GeometryXml(R"(<arc curvature="0.03"/>)", 100),
+              .lanes = lanes}
+          .Text() +
+      RoadXml{.id = "ramp",
+              .elevation = Poly("elevation", 0, 0) +
+                           Poly("elevation", 30, 0, 0.1) +
+                           Poly("elevation", 70, 4),
+              .lanes = lanes}
+          .Text() +
+      RoadXml{.id = "bridge",
+              .plan = GeometryXml("<line/>", 100, 0, 20, -20, 1),
+              .elevation = Poly("elevation", 0, 6)}
+          .Text() +
+      RoadXml{.id = "banked",
+              .plan = GeometryXml("<line/>", 100, 0, 0, 45),
+              .lateral = Poly("superelevation", 0, 0.1)}
+          .Text();
+  std::string heap;  // Too many for one cell.
+  for (int i = 0; i < 70; ++i) {
+    heap += RoadXml{.id = std::to_string(i),
+                    .length = 9,
+                    .plan = GeometryXml("<line/>", 9, 0, 80, 20),
+                    .elevation = Poly("elevation", 0, i)}
+                .Text();
+  }
+  const auto map = Load(roads + heap);
+  Random random(1);
+  for (int i = 0; i < 50'000; ++i) {
+    const Vec3 point_m{random.Uniform(-10, 110), random.Uniform(-75, 30),
+                       random.Uniform(-1, 8)};
+    const Ground ground = map->GroundAt(point_m).value();
+    const Pose placed = ToPose(map->PlaceOnGround({point_m}));
+    ASSERT_TRUE(Near(placed.position_m, {Vec2(point_m), ground.z_m}));
+    ASSERT_TRUE(Near(placed.rotation[2], ground.normal, 1e-6));
+  }
 }
 
 TEST(GroundTest, AGapAtAJointDoesNotDropThroughABridge) {
