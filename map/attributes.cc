@@ -9,8 +9,8 @@
 
 namespace roadlens::map {
 
-absl::string_view Text(Node node, const char* field) {
-  const absl::string_view text = node.attribute(field).value();
+absl::string_view Text(pugi::xml_attribute attribute) {
+  const absl::string_view text = attribute.value();
   const bool bare = text.empty() || (text.front() > ' ' && text.back() > ' ');
   return bare ? text : absl::StripAsciiWhitespace(text);
 }

@@ -12,7 +12,10 @@
 namespace roadlens::map {
 
 // An attribute without surrounding space; empty if it is missing.
-absl::string_view Text(Node node, const char* field);
+absl::string_view Text(pugi::xml_attribute attribute);
+inline absl::string_view Text(Node node, const char* field) {
+  return Text(node.attribute(field));
+}
 std::string String(Node node, const char* field);
 std::string Lower(Node node, const char* field);
 // Whether it is "true", "yes" or "1".

@@ -4,8 +4,8 @@
 #include <array>
 #include <optional>
 
-#include "core/parallel.h"
 #include "core/status.h"
+#include "core/sweep.h"
 
 namespace roadlens::map {
 
@@ -23,7 +23,8 @@ absl::Status BuildInParallel(
     share.*resource.counter = ledger.Left(resource.counter) / runs;
   }
   std::array<std::optional<BuildWork>, kMaxRuns> spent;
-  ParallelFor(runs, [&](int i) {
+  // A sweep, so that each thread finds its earlier passes in its own caches.
+  ParallelSweep(runs, [&](int i, int /*worker*/) {
     BuildLedger own(share);
     if (job(run_at(i), own).ok()) spent[i] = own.spent();
   });

@@ -13,7 +13,11 @@
 namespace roadlens::map {
 namespace {
 
-Header ReadHeader(Source& source, Node node) {
+Header ReadHeader(Source& source, std::span<const Node> roots) {
+  Node node;
+  for (const Node root : roots) {
+    if (!node) node = root.child("header");
+  }
   Header header;
   if (!node) {
     source.NoteRepair("the file has no header; read as OpenDRIVE 1.4");
@@ -129,21 +133,23 @@ Road ReadRoad(Source& source, Node node, int index, const Header& header,
   return road;
 }
 
-Elements ListElements(Source& source, Node root) {
+Elements ListElements(Source& source, std::span<const Node> roots) {
   Elements elements;
   absl::flat_hash_set<absl::string_view> ids;
-  for (const Node node : root.children()) {
-    const absl::string_view name = node.name();
-    if (name == "junction") elements.junctions.push_back(node);
-    if (name == "controller") elements.controllers.push_back(node);
-    if (name != "road") continue;
-    if (!source.Record()) break;
-    if (!ids.insert(source.Id(node, "id")).second) {
-      source.Refuse(node, "id", "an id that no other road has");
+  for (const Node root : roots) {
+    for (const Node node : root.children()) {
+      const absl::string_view name = node.name();
+      if (name == "junction") elements.junctions.push_back(node);
+      if (name == "controller") elements.controllers.push_back(node);
+      if (name != "road") continue;
+      if (!source.Record()) return {};
+      if (!ids.insert(source.Id(node, "id")).second) {
+        source.Refuse(node, "id", "an id that no other road has");
+      }
+      elements.roads.push_back({node});
     }
-    elements.roads.push_back({node});
   }
-  if (elements.roads.empty()) source.Fail(root, "the map has no roads");
+  if (elements.roads.empty()) source.Fail(roots[0], "the map has no roads");
   return elements;
 }
 
@@ -188,24 +194,6 @@ bool HasDrivingLane(const Network& network) {
   return false;
 }
 
-absl::Status CheckDepth(const Document& document, int64_t max_depth) {
-  struct Walker : pugi::xml_tree_walker {
-    bool for_each(Node& node) override {
-      CancellationPoint();
-      last = node;
-      // The root is at 1, and its children at the walker's 0.
-      return depth() + 2 <= max_depth || node.type() != pugi::node_element;
-    }
-    int64_t max_depth = 0;
-    Node last;
-  } walker;
-  walker.max_depth = max_depth;
-  if (document.root().traverse(walker)) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrFormat(
-      "max_xml_depth is %d, and elements nest deeper at line %d", max_depth,
-      document.LineAt(walker.last.offset_debug())));
-}
-
 }  // namespace
 
 int64_t EstimateLoadBytes(absl::string_view xodr) {
@@ -240,15 +228,14 @@ absl::StatusOr<Network> ReadOpenDrive(absl::string_view xodr,
                                       int64_t max_xml_depth) {
   if (!ledger.Charge(&BuildWork::steps, Document::Steps(xodr)))
     return ledger.status();
-  const Document document(xodr);
+  const Document document(xodr, max_xml_depth);
   RETURN_IF_ERROR(document.status());
-  const Node root = document.root();
-  RETURN_IF_ERROR(CheckDepth(document, max_xml_depth));
+  const std::vector<Node> roots = document.Roots();
   Network network;
   Source source(document, ledger, network.repairs);
-  network.header = ReadHeader(source, root.child("header"));
+  network.header = ReadHeader(source, roots);
 
-  Elements elements = ListElements(source, root);
+  Elements elements = ListElements(source, roots);
   RETURN_IF_ERROR(source.status());
   std::vector<LaneExit> exits;
   RETURN_IF_ERROR(ReadRoads(document, elements.roads, ledger, network, exits));

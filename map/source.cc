@@ -30,8 +30,7 @@ std::string Source::LanePlace() const {
 
 void Source::Fail(Node node, absl::string_view message) {
   if (!ok()) return;
-  std::string place =
-      absl::StrCat("line ", document_.LineAt(node.offset_debug()));
+  std::string place = absl::StrCat("line ", document_.LineOf(node));
   if (!road_id_.empty()) absl::StrAppend(&place, ", road ", Quoted(road_id_));
   if (lane_) absl::StrAppend(&place, ", ", LanePlace());
   status_ = absl::InvalidArgumentError(absl::StrCat(place, ": ", message));
@@ -55,22 +54,38 @@ void Source::NoteRecord(const char* name, double s_m, const char* what) {
   NoteRepair(absl::StrFormat("%s at s = %.10g %s", name, s_m, what));
 }
 
-double Source::Number(Node node, const char* field) {
+absl::string_view Source::NextText(Node node, const char* field) {
+  if (node != last_node_) next_attribute_ = pugi::xml_attribute();
+  last_node_ = node;
+  return Text(node.attribute(field, next_attribute_));
+}
+
+double Source::ToNumber(Node node, const char* field, absl::string_view text) {
   CancellationPoint();
-  const std::optional<double> number = ParseNumber(Text(node, field));
+  const std::optional<double> number = ParseNumber(text);
   if (!number) Refuse(node, field, "a finite number");
   return number.value_or(0);
 }
 
-double Source::Distance(Node node, const char* field) {
-  const double number = Number(node, field);
+double Source::ToDistance(Node node, const char* field,
+                          absl::string_view text) {
+  const double number = ToNumber(node, field, text);
   if (std::abs(number) <= kMaxDistanceM) return number;
   Refuse(node, field, "a number from -1e8 to 1e8");
   return 0;
 }
 
+double Source::Number(Node node, const char* field) {
+  return ToNumber(node, field, NextText(node, field));
+}
+
+double Source::Distance(Node node, const char* field) {
+  return ToDistance(node, field, NextText(node, field));
+}
+
 double Source::Distance(Node node, const char* field, double fallback) {
-  return Text(node, field).empty() ? fallback : Distance(node, field);
+  const absl::string_view text = NextText(node, field);
+  return text.empty() ? fallback : ToDistance(node, field, text);
 }
 
 int Source::Integer(Node node, const char* field) {

@@ -90,6 +90,11 @@ class Source {
   Profile ReadProfile(Node parent, const ProfileSpec& spec);
 
  private:
+  // Like Text, but searches on from the attribute that it last found, as
+  // numbers are mostly read in the order in which they are written.
+  absl::string_view NextText(Node node, const char* field);
+  double ToNumber(Node node, const char* field, absl::string_view text);
+  double ToDistance(Node node, const char* field, absl::string_view text);
   std::string LanePlace() const;
   void NoteRecord(const char* name, double s_m, const char* what);
 
@@ -100,6 +105,8 @@ class Source {
   absl::Status status_;
   std::string road_id_;
   std::optional<std::pair<int, int>> lane_;  // Section and lane.
+  Node last_node_;
+  pugi::xml_attribute next_attribute_;  // Of `last_node_`.
 };
 
 template <class Entry>
