@@ -10,14 +10,12 @@
 namespace roadlens::render {
 namespace {
 
-using TexturePtr = std::shared_ptr<const Texture>;
-
 // Paints the whole canvas as the square from (-1, -1) to (1, 1).
 Painter Centered(Canvas& canvas) {
   return {canvas, {{-1, -1}, {1, 1}}, {0, 0}, 0.5};
 }
 
-TexturePtr RimTexture() {
+std::shared_ptr<const Texture> RimTexture() {
   constexpr Ink kAlloy = Grey(0.5F);
   Canvas canvas(64, kAlloy);
   const Painter face = Centered(canvas);
@@ -36,7 +34,7 @@ TexturePtr RimTexture() {
   return canvas.ToTexture();
 }
 
-TexturePtr PlateTexture() {
+std::shared_ptr<const Texture> PlateTexture() {
   Canvas canvas(64, Grey(0.7F));
   const Painter plate(canvas, {{0, 0}, {1, 0.25}}, {0, 0}, 1);
   plate.Rectangle({0, 0}, {0.09, 0.25}, {0.02, 0.08, 0.45, 1});
@@ -55,7 +53,7 @@ TexturePtr PlateTexture() {
   return canvas.ToTexture();
 }
 
-TexturePtr HeadLampTexture() {
+std::shared_ptr<const Texture> HeadLampTexture() {
   Canvas canvas(32, Grey(0.06F));
   const Painter lamp = Centered(canvas);
   lamp.Rectangle({-0.92, -0.8}, {0.95, 0.8}, Grey(0.4F), 0.3);
@@ -66,7 +64,7 @@ TexturePtr HeadLampTexture() {
   return canvas.ToTexture();
 }
 
-TexturePtr RibbedLampTexture() {
+std::shared_ptr<const Texture> RibbedLampTexture() {
   Canvas canvas(32, Grey(0.15F));
   const Painter lamp = Centered(canvas);
   lamp.Rectangle({-0.95, -0.88}, {0.95, 0.88}, Grey(1), 0.25);
@@ -75,10 +73,11 @@ TexturePtr RibbedLampTexture() {
 }
 
 std::array<MaterialPtr, kInstanceGlows> LampMaterials() {
-  const TexturePtr ribbed = RibbedLampTexture();
+  const auto ribbed = RibbedLampTexture();
   std::array<MaterialPtr, kInstanceGlows> lamps;
   const auto add = [&](Glow glow, const std::string& name, Vec3f color,
-                       Vec3f emission_nits, const TexturePtr& pattern) {
+                       Vec3f emission_nits,
+                       const std::shared_ptr<const Texture>& pattern) {
     lamps[static_cast<int>(glow)] = Share({.name = "vehicle." + name,
                                            .base_color = color,
                                            .roughness = 0.25F,
