@@ -1,6 +1,8 @@
 #include "render/town/building_catalog.h"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "core/random.h"
 
@@ -86,6 +88,22 @@ constexpr std::array<Pattern, kBuildingKindCount> kPatterns = {{
      {kGable, kGable, kHip, kHip}},
 }};
 
+void AddShops(int wall, BuildingPlan& plan) {
+  constexpr double kUsualWidthM = 5.6;
+  const double length_m = glm::length(plan.WallM(wall));
+  const int count =
+      std::max(1, static_cast<int>(std::lround(length_m / kUsualWidthM)));
+  const double width_m = length_m / count;
+  Random random(plan.WallSeed(wall));
+  for (int i = 0; i < count; ++i) {
+    Shop shop{wall, i * width_m, (i + 1) * width_m,
+              random.Below(kShopCells.x * kShopCells.y)};
+    if (random.Chance(0.8)) shop.name = random.Below(kShopNames);
+    shop.awning = random.Chance(plan.modern() ? 0.1 : 0.4);
+    plan.shops.push_back(shop);
+  }
+}
+
 }  // namespace
 
 int DesignCount(BuildingKind kind) {
@@ -100,7 +118,7 @@ BuildingPlan DesignBuilding(BuildingKind kind, int index, uint64_t town_seed) {
   const int bays = least + (most - least + 1) * index / pattern.designs;
   const Vec2 size_m{bays * random.Uniform(2.7, 3.2),
                     pattern.bays_deep.Pick(random) * kBayM};
-  return {
+  BuildingPlan plan = {
       .footprint = Rectangle({0, 0}, {1, 0}, size_m / 2.0),
       .walls = {pattern.walls.begin(), pattern.walls.end()},
       .facade =
@@ -109,10 +127,13 @@ BuildingPlan DesignBuilding(BuildingKind kind, int index, uint64_t town_seed) {
       .floors = pattern.floors.Pick(random),
       .floor_m = random.Uniform(2.95, 3.4),
       .tower_floors = kind == BuildingKind::kTower ? 5 + random.Below(14) : 0,
-      .shops = pattern.shops,
       .balconies = kind != BuildingKind::kHouse &&
                    kind != BuildingKind::kTower && random.Chance(0.4),
       .seed = random.Bits()};
+  for (int wall = 0; wall < std::ssize(plan.walls); ++wall) {
+    if (pattern.shops && plan.walls[wall] == kStreet) AddShops(wall, plan);
+  }
+  return plan;
 }
 
 }  // namespace roadlens::render

@@ -32,8 +32,7 @@ class Block {
         palette_(palette),
         detail_(detail),
         frame_(frame),
-        modern_(plan.facade >= Facade::kPanel),
-        base_m_(plan.shops ? kShopFloorM : 0),
+        base_m_(plan.has_shops() ? kShopFloorM : 0),
         eaves_m_(base_m_ + plan.floors * plan.floor_m),
         trim_(kTrimColors[Mix(plan.seed, 1) % kTrimColors.size()]),
         blank_(palette.blank_walls[static_cast<int>(plan.facade)]) {}
@@ -41,19 +40,20 @@ class Block {
   double eaves_m() const { return eaves_m_; }
 
   void Draw(double foundation_m) const {
-    for (size_t i = 0; i < plan_.footprint.size(); ++i) {
-      const Vec2 from_m = plan_.footprint[i];
-      const Vec2 along_m =
-          plan_.footprint[(i + 1) % plan_.footprint.size()] - from_m;
-      DrawWall({frame_.At(UprightPose({from_m, 0}, Direction(along_m))),
-                glm::length(along_m), plan_.walls[i], Mix(plan_.seed, i + 10)},
-               foundation_m);
+    for (int i = 0; i < std::ssize(plan_.footprint); ++i) {
+      const Vec2 along_m = plan_.WallM(i);
+      DrawWall(
+          {i,
+           frame_.At(UprightPose({plan_.footprint[i], 0}, Direction(along_m))),
+           glm::length(along_m), plan_.walls[i], plan_.WallSeed(i)},
+          foundation_m);
     }
     DrawRoof(plan_, palette_, detail_, trim_, frame_.Moved({0, 0, eaves_m_}));
   }
 
  private:
   struct Wall {
+    int index;
     Shapes frame;
     double length_m;
     WallUse use;
@@ -78,21 +78,21 @@ class Block {
       return Face(blank, whole, {-foundation_m, top_m}, 0, BlankUv,
                   {-foundation_m, top_m});
     }
-    const bool shops = plan_.shops && wall.use == WallUse::kStreet;
+    const bool shops = plan_.has_shops() && wall.use == WallUse::kStreet;
     Face(blank.Colored(Vec3f(0.7F)), whole,
          {-foundation_m, shops ? 0 : base_m_}, 0, BlankUv);
     Face(blank, whole, {eaves_m_, top_m}, 0, BlankUv);
     DrawWindows(wall);
     if (shops) DrawShops(wall);
     if (detail_ == kMass) return;
-    if (!modern_ && plan_.shops) {
+    if (!plan_.modern() && plan_.has_shops()) {
       Ledge(trim, {0, wall.length_m}, {eaves_m_ - 0.25, eaves_m_}, {0, 0.18});
       Ledge(trim, {0, wall.length_m}, {eaves_m_, eaves_m_ + 0.2}, {0, 0.45});
     }
     if (wall.use != WallUse::kStreet) return;
     if (plan_.balconies) DrawBalconies(wall);
-    if (!plan_.shops) DrawDoor(wall);
-    if (detail_ == kRelief && !modern_) {
+    if (!plan_.has_shops()) DrawDoor(wall);
+    if (detail_ == kRelief && !plan_.modern()) {
       wall.frame.With(palette_.concrete, Vec3f(0.12F))
           .Tube({0.2, 0.07, -1}, {0.2, 0.07, eaves_m_}, 0.05, 0.05, 4, false);
     }
@@ -140,9 +140,9 @@ class Block {
       Face(facade, glazed, {z_m + sill_m, z_m + head_m}, -kRevealM, uv);
       Shelf(trim, glazed, reveal, z_m + sill_m, 1);
       Shelf(jamb, glazed, reveal, z_m + head_m, -1);
-      if (wall.use != WallUse::kStreet || modern_) continue;
+      if (wall.use != WallUse::kStreet || plan_.modern()) continue;
       const Range sill{z_m + sill_m - 0.09, z_m + sill_m};
-      if (plan_.shops && (floor > 2 || plan_.seed % 3 == 0)) {
+      if (plan_.has_shops() && (floor > 2 || plan_.seed % 3 == 0)) {
         if (plan_.seed % 3 != 1) Ledge(trim, whole, sill, {0, 0.08});
         continue;
       }
@@ -155,12 +155,8 @@ class Block {
   }
 
   void DrawShops(const Wall& wall) const {
-    const int count =
-        std::max(1, static_cast<int>(std::lround(wall.length_m / 5.6)));
-    const double unit_m = wall.length_m / count;
     constexpr double kPierM = 0.4;
     const double set_back_m = detail_ == kRelief ? 0.28 : 0;
-    Random random(wall.seed);
     const Shapes stone = wall.frame.With(
         palette_.concrete, trim_ * (plan_.seed % 3 == 0 ? 0.22F : 0.75F));
     const auto metres = [](double x_m, double z_m) { return Vec2f(x_m, z_m); };
@@ -172,24 +168,30 @@ class Block {
       Shelf(stone, whole, {-set_back_m, 0}, 0.03, 1);
       Ledge(stone, whole, {kShopFloorM - 0.2, kShopFloorM}, {0, 0.16});
     }
-    for (int i = 0; i <= count; ++i) {
-      const Range pier{std::max(i * unit_m - kPierM, 0.0),
-                       std::min(i * unit_m + kPierM, wall.length_m)};
+    const auto draw_pier = [&](double x_m, bool first, bool last) {
+      const Range pier{std::max(x_m - kPierM, 0.0),
+                       std::min(x_m + kPierM, wall.length_m)};
       Face(stone, pier, glass, 0, metres, glass);
-      if (i > 0) Cheek(stone, pier.from, {-set_back_m, 0}, glass, -1);
-      if (i == count) break;
-      Cheek(stone, pier.to, {-set_back_m, 0}, glass, 1);
-      const Range front{pier.to, (i + 1) * unit_m - kPierM};
+      if (!first) Cheek(stone, pier.from, {-set_back_m, 0}, glass, -1);
+      if (!last) Cheek(stone, pier.to, {-set_back_m, 0}, glass, 1);
+    };
+    double end_m = 0;
+    for (const Shop& shop : plan_.shops) {
+      if (shop.wall != wall.index) continue;
+      draw_pier(shop.from_m, end_m == 0, false);
+      end_m = shop.to_m;
+      const Range front{shop.from_m + kPierM, shop.to_m - kPierM};
       AtlasFace(wall.frame.With(palette_.shop), front, glass, -set_back_m,
-                kShopCells, random.Below(64));
-      if (random.Chance(0.8)) {
+                kShopCells, shop.window);
+      if (shop.name) {
         AtlasFace(wall.frame.With(palette_.shop_sign), front, {3.2, 3.85}, 0.03,
-                  kSignCells, random.Below(64));
+                  kSignCells, *shop.name);
       }
-      if (random.Chance(modern_ ? 0.1 : 0.4) && detail_ != kMass) {
+      if (shop.awning && detail_ != kMass) {
         DrawAwning(wall.frame.With(palette_.accent), front);
       }
     }
+    draw_pier(end_m, false, true);
   }
 
   static void DrawAwning(const Shapes& cloth, Range x_m) {
@@ -208,17 +210,18 @@ class Block {
   void DrawBalconies(const Wall& wall) const {
     const Shapes slab = wall.frame.With(palette_.concrete, trim_);
     const Shapes iron = slab.Colored(kIron);
-    const double reach_m = modern_ ? 1.2 : 0.7;
-    const double inset_m = modern_ ? 0.15 : 0.5;
-    for (int floor = plan_.shops ? 0 : 1; floor < std::min(plan_.floors, 7);
-         ++floor) {
+    const double reach_m = plan_.modern() ? 1.2 : 0.7;
+    const double inset_m = plan_.modern() ? 0.15 : 0.5;
+    for (int floor = plan_.has_shops() ? 0 : 1;
+         floor < std::min(plan_.floors, 7); ++floor) {
       const double z_m = base_m_ + floor * plan_.floor_m + 0.45;
       for (int bay = 1 - wall.bays() % 2; bay < wall.bays(); ++bay) {
         if (std::min(bay, wall.bays() - 1 - bay) % 3 != 1) continue;
         const Range x_m{bay * wall.bay_m() + inset_m,
                         (bay + 1) * wall.bay_m() - inset_m};
-        Ledge(slab, x_m, {z_m - 0.15, z_m + (modern_ ? 0.8 : 0)}, {0, reach_m});
-        if (modern_ || detail_ != kRelief) continue;
+        Ledge(slab, x_m, {z_m - 0.15, z_m + (plan_.modern() ? 0.8 : 0)},
+              {0, reach_m});
+        if (plan_.modern() || detail_ != kRelief) continue;
         const Range rail{z_m + 0.85, z_m + 0.9};
         Ledge(iron, x_m, rail, {reach_m - 0.05, reach_m});
         Cheek(iron, x_m.from, {0, reach_m}, rail, -1);
@@ -253,7 +256,6 @@ class Block {
   const Palette& palette_;
   int detail_;
   Shapes frame_;
-  bool modern_;
   double base_m_;  // Of the lowest floor with windows.
   double eaves_m_;
   Vec3f trim_;
@@ -267,7 +269,7 @@ Model MakeBuilding(const BuildingPlan& plan, const Palette& palette) {
   for (Vec2& corner : tower.footprint) corner *= 0.78;
   std::ranges::fill(tower.walls, WallUse::kWindows);
   tower.floors = plan.tower_floors;
-  tower.shops = false;
+  tower.shops.clear();
   return BuildLevels({0, 0.28F, kBuildingOverhangM}, [&](const Shapes& frame,
                                                          int detail) {
     const Block base(plan, palette, detail, frame);

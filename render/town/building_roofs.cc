@@ -25,7 +25,7 @@ struct Roofer {
                    {0, 0, 1});
     }
     const Vec2 room_m = BoundsInPlan(plan.footprint).extent() - 3.0;
-    if (!plan.shops || plan.tower_floors > 0 || room_m.x < 0) return;
+    if (!plan.has_shops() || plan.tower_floors > 0 || room_m.x < 0) return;
     // A stair head, then air conditioners.
     for (int i = 0; i < (detail == kMass ? 1 : 4); ++i) {
       const Vec2 at_m =
@@ -41,7 +41,7 @@ struct Roofer {
     const Vec2 walls_m = BoundsInPlan(plan.footprint).extent();
     const bool mansard = plan.roof == Roof::kMansard;
     const bool gable = plan.roof == Roof::kGable;
-    const Vec2 low_m = walls_m + (plan.shops ? 0.0 : 0.5);
+    const Vec2 low_m = walls_m + (plan.has_shops() ? 0.0 : 0.5);
     const double run_m = mansard ? 1.2 : std::min(low_m.x, low_m.y);
     const Vec2 high_m = gable ? Vec2(low_m.x, 0) : low_m - run_m;
     const double ridge_m = mansard ? 2.8 : std::min(0.65 * run_m, 4.2);
@@ -59,7 +59,7 @@ struct Roofer {
                                          {high[i], ridge_m}};
       if (gable && i % 2 == 1) continue;
       tiles.Polygon(slope_m, out);
-      if (plan.shops) continue;
+      if (plan.has_shops()) continue;
       // The underside and the edge of the overhang.
       trim.Moved({0, 0, -0.12}).Polygon(slope_m, -out);
       trim.Polygon(
@@ -72,7 +72,7 @@ struct Roofer {
     for (const double side : {-0.6, 0.75}) {
       trim.Colored({0.24F, 0.13F, 0.09F})
           .Box({side * high_m.x, side, ridge_m - 0.3}, {0.3, 0.5, 1.2});
-      if (!plan.shops) break;
+      if (!plan.has_shops()) break;
     }
     if (mansard) DrawDormers(walls_m);
   }

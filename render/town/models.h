@@ -5,8 +5,10 @@
 // reaches a little below it so that it does not float on a slope.
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
+#include "core/random.h"
 #include "render/scene/mesh.h"
 #include "render/town/palette.h"
 #include "render/town/polygon.h"
@@ -15,6 +17,16 @@ namespace roadlens::render {
 
 enum class Roof : uint8_t { kFlat, kGable, kHip, kMansard };
 enum class WallUse : uint8_t { kStreet, kWindows, kBlank };
+
+// One shop's front on a wall of a building.
+struct Shop {
+  int wall = 0;
+  double from_m = 0;  // Along the wall, to the middles of its piers.
+  double to_m = 0;
+  int window = 0;           // A cell of ShopTexture.
+  std::optional<int> name;  // A cell of ShopSignTexture.
+  bool awning = false;
+};
 
 struct BuildingPlan {
   // Its signed area is negative, as a Rectangle's is. Wall i runs from corner i
@@ -26,9 +38,18 @@ struct BuildingPlan {
   int floors = 1;  // Above the shops, if it has any.
   double floor_m = kFloorM;
   int tower_floors = 0;  // Of a narrower block on its roof.
-  bool shops = false;    // Along its kStreet walls; otherwise a front door.
+  // They fill its kStreet walls, in order. With none, it has a front door.
+  std::vector<Shop> shops;
   bool balconies = false;
   uint64_t seed = 0;
+
+  bool has_shops() const { return !shops.empty(); }
+  bool modern() const { return facade >= Facade::kPanel; }
+  uint64_t WallSeed(int wall) const { return Mix(seed, wall + 10); }
+  // From the wall's start to its end.
+  Vec2 WallM(int wall) const {
+    return footprint[(wall + 1) % footprint.size()] - footprint[wall];
+  }
 };
 
 // Above a flat roof.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -14,11 +15,14 @@ namespace roadlens::render {
 namespace {
 
 constexpr double kCityCellM = 256;
+// Shops nearer than this have different names.
+constexpr double kNamesakeM = 15;
 
 struct Design {
   BuildingPlan plan;
   Vec2 extent_m;
-  const Model* model = nullptr;  // Until it is first used.
+  // Those in use, by the names of their shops.
+  std::map<std::vector<int>, const Model*> models;
 };
 
 // What a lot is for.
@@ -204,16 +208,40 @@ class Developer {
       if (rise_m < -3 || rise_m > 1.2) return false;
     }
     if (IsIsland(pose.position_m)) return false;
-    if (design.model == nullptr) {
-      design.model =
-          scenery_.Defer([plan = design.plan, &palette = site_.palette] {
+    scenery_.AddBuilding(ModelAt(design, pose, stretch), design.plan.facade,
+                         pose, {stretch, 1, random.Uniform(0.96, 1.08)},
+                         random);
+    scenery_.solids.Add(inner);
+    return true;
+  }
+
+  // The design, with other names for shops that would have a namesake near by.
+  const Model* ModelAt(Design& design, const Pose& pose, double stretch) {
+    BuildingPlan plan = design.plan;
+    std::vector<int> names;
+    for (Shop& shop : plan.shops) {
+      if (!shop.name) continue;
+      const Vec2 local_m =
+          plan.footprint[shop.wall] +
+          Direction(plan.WallM(shop.wall)) * (shop.from_m + shop.to_m) / 2.0;
+      const Vec2 at_m = pose * Vec3(stretch * local_m.x, local_m.y, 0);
+      int& name = *shop.name;
+      for (int tries = 0;
+           tries < kShopNames && names_[name].Touch(Square(at_m, 0.1));
+           ++tries) {
+        name = (name + 1) % kShopNames;
+      }
+      names_[name].Add(Square(at_m, kNamesakeM));
+      names.push_back(name);
+    }
+    const Model*& model = design.models[names];
+    if (model == nullptr) {
+      model =
+          scenery_.Defer([plan = std::move(plan), &palette = site_.palette] {
             return MakeBuilding(plan, palette);
           });
     }
-    scenery_.AddBuilding(design.model, design.plan.facade, pose,
-                         {stretch, 1, random.Uniform(0.96, 1.08)}, random);
-    scenery_.solids.Add(inner);
-    return true;
+    return model;
   }
 
   // Whether roads run close by on every side, as around a roundabout.
@@ -267,6 +295,7 @@ class Developer {
   const Site& site_;
   std::array<std::vector<Design>, kBuildingKindCount> designs_;
   Claims junctions_;
+  std::array<Claims, kShopNames> names_;  // Where each is taken.
   absl::flat_hash_map<Cell, bool> city_;  // True where there is a downtown.
 };
 

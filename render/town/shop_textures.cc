@@ -22,14 +22,13 @@ constexpr std::array<Vec3f, 8> kPaints = {{{0.02F, 0.02F, 0.022F},
                                            {0.6F, 0.57F, 0.48F},
                                            {0.05F, 0.055F, 0.06F}}};
 
-constexpr std::array<std::string_view, size_t{kSignCells.x}* kSignCells.y>
-    kTrades = {"BAKERY",  "PHARMACY",  "CAFE",     "BOOKS",    "MARKET",
-               "FLOWERS", "HOTEL",     "OPTICIAN", "PIZZERIA", "LAUNDRY",
-               "BANK",    "HARDWARE",  "SHOES",    "BARBER",   "DELI",
-               "GALLERY", "BISTRO",    "TRAVEL",   "GROCERY",  "RECORDS",
-               "TAILOR",  "NOODLES",   "ANTIQUES", "CYCLES",   "WINES",
-               "DENTIST", "JEWELLER",  "DINER",    "PHONES",   "TEA ROOM",
-               "FASHION", "PRINT SHOP"};
+constexpr std::array<std::string_view, kShopNames> kTrades = {
+    "BAKERY",  "PHARMACY",  "CAFE",     "BOOKS",   "MARKET",   "FLOWERS",
+    "HOTEL",   "OPTICIAN",  "PIZZERIA", "LAUNDRY", "BANK",     "HARDWARE",
+    "SHOES",   "BARBER",    "DELI",     "GALLERY", "BISTRO",   "TRAVEL",
+    "GROCERY", "RECORDS",   "TAILOR",   "NOODLES", "ANTIQUES", "CYCLES",
+    "WINES",   "DENTIST",   "JEWELLER", "DINER",   "PHONES",   "TEA ROOM",
+    "FASHION", "PRINT SHOP"};
 
 Vec3f GoodsColor(int x, int y, uint32_t shop) {
   const float hue = CellValue(x, y, shop + 40);

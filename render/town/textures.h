@@ -79,6 +79,7 @@ TexturePtr BlankWallTexture(Facade facade, int size);
 // Atlases of shop windows and of the signs above them, in columns and rows.
 inline constexpr glm::ivec2 kShopCells{2, 4};
 inline constexpr glm::ivec2 kSignCells{2, 16};
+inline constexpr int kShopNames = kSignCells.x * kSignCells.y;
 TexturePtr ShopTexture(int size);
 TexturePtr ShopSignTexture(int size);
 

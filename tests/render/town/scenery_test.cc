@@ -7,10 +7,13 @@
 #include <iterator>
 #include <set>
 #include <string>
+#include <vector>
 
+#include "absl/strings/str_format.h"
 #include "core/parallel.h"
 #include "map/surface.h"
 #include "render/town/polygon.h"
+#include "render/town/textures.h"
 #include "tests/render/town/survey.h"
 
 namespace roadlens::render {
@@ -153,6 +156,84 @@ TEST(TownTest, BuildingsKeepOffTheSidewalkAndEachOther) {
     footprints.push_back(footprint);
   }
   EXPECT_GT(footprints.size(), 20);
+}
+
+TEST(TownTest, StreetTreesLeaveTheApproachToASignalClear) {
+  // On the sidewalk at y = 7, facing the traffic that comes from lower x.
+  constexpr double kSignsXM[] = {40, 90, 140, 190};
+  std::string signals;
+  for (const double x_m : kSignsXM) {
+    absl::StrAppendFormat(
+        &signals,
+        R"(<signal id="%g" s="%g" t="-7" zOffset="2" type="206" orientation="+"/>)",
+        x_m, x_m);
+  }
+  // How many trees stand beside a sign or in the 12 m before it.
+  const auto in_the_way = [&](const std::string& records, uint64_t seed) {
+    TownSettings settings = kBare;
+    settings.seed = seed;
+    settings.tree_density = 1;
+    settings.tree_spacing_m = 4;
+    const Survey survey(HighStreet(records), settings);
+    int count = 0;
+    for (const Instance& tree : survey.town().instances()) {
+      const Vec3& at_m = tree.placement.position_m;
+      if (tree.tag != Tag::kVegetation || std::abs(at_m.y - 7) > 3) continue;
+      for (const double x_m : kSignsXM)
+        count += at_m.x > x_m - 12 && at_m.x < x_m + 3;
+    }
+    return count;
+  };
+  for (const uint64_t seed : {1, 2, 3}) {
+    EXPECT_GE(in_the_way("", seed), std::ssize(kSignsXM));
+    EXPECT_EQ(in_the_way("<signals>" + signals + "</signals>", seed), 0);
+  }
+}
+
+struct NameBoard {
+  Vec3 middle_m;
+  glm::ivec2 cell;  // Of the atlas.
+};
+
+void AppendNameBoards(const Instance& building,
+                      std::vector<NameBoard>& boards) {
+  const Mesh& mesh = building.model->levels[0].mesh;
+  for (const Meshlet& meshlet : mesh.meshlets) {
+    if (meshlet.material->name != "shop_sign") continue;
+    for (int i = 0; i < meshlet.triangle_count; ++i) {
+      // Each half of a board has the bounds of the whole.
+      Boundsf box_m;
+      BoundsOf<Vec2f> uv;
+      for (const uint32_t corner : mesh.Corners(meshlet, i)) {
+        box_m.Add(mesh.Position(corner));
+        uv.Add(mesh.vertices[corner].uv);
+      }
+      boards.push_back(
+          {building.placement.position_m +
+               Vec3(building.placement.basis * box_m.center()),
+           glm::ivec2(glm::fract(uv.center()) * Vec2f(kSignCells))});
+    }
+  }
+}
+
+TEST(TownTest, NeighbouringShopsHaveDifferentNames) {
+  for (const uint64_t seed : {1, 2, 3}) {
+    TownSettings settings = kQuick;
+    settings.seed = seed;
+    const Survey survey(HighStreet(), settings);
+    std::vector<NameBoard> boards;
+    for (const Instance& instance : survey.town().instances()) {
+      if (instance.tag == Tag::kBuilding) AppendNameBoards(instance, boards);
+    }
+    ASSERT_GT(boards.size(), 80);
+    for (const NameBoard& a : boards) {
+      for (const NameBoard& b : boards) {
+        const double apart_m = glm::distance(a.middle_m, b.middle_m);
+        ASSERT_FALSE(a.cell == b.cell && apart_m > 0.01 && apart_m < 15)
+            << "seed " << seed << ", at x = " << a.middle_m.x;
+      }
+    }
+  }
 }
 
 TEST(TownTest, ParkedVehiclesStandInTheParkingLanesWithBoxesOfTheirOwn) {
