@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string_view>
 #include <type_traits>
@@ -31,11 +32,18 @@ class Digest {
   void AddOne(const Vec3& vector) { Add(vector.x, vector.y, vector.z); }
   void AddOne(std::string_view bytes) {
     AddOne(bytes.size());
-    for (size_t i = 0; i < bytes.size(); i += sizeof(uint64_t)) {
-      uint64_t word = 0;
-      bytes.copy(reinterpret_cast<char*>(&word), sizeof word, i);
+    uint64_t word = 0;
+    // A copy of a fixed size is one load.
+    for (; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
+      std::memcpy(&word, bytes.data(), sizeof word);
       AddOne(word);
     }
+    if (bytes.empty()) return;
+    word = 0;
+    for (size_t i = 0; i < bytes.size(); ++i) {
+      word |= uint64_t{static_cast<uint8_t>(bytes[i])} << 8 * i;
+    }
+    AddOne(word);
   }
   template <typename T>
   void AddOne(const std::optional<T>& maybe) {

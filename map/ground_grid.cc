@@ -34,11 +34,11 @@ double LevelZ(const Network& network, const LanePiece& piece, double s_m) {
 
 }  // namespace
 
-double GroundGrid::Strip::PartAt(const Vec2& point_m) const {
+inline double GroundGrid::Strip::PartAt(const Vec2& point_m) const {
   return glm::dot(point_m - from_m, along_m) * inverse_length2;
 }
 
-double GroundGrid::Strip::SquaredDistance(const Vec2& point_m) const {
+inline double GroundGrid::Strip::SquaredDistance(const Vec2& point_m) const {
   const double part = std::min(std::max(PartAt(point_m), 0.0), 1.0);
   const Vec2 offset_m = point_m - from_m - part * along_m;
   return glm::dot(offset_m, offset_m);
