@@ -6,9 +6,9 @@ namespace roadlens {
 namespace {
 
 // In a long line each asks seldom, or asking would take the processors. Up to
-// a thousand waiters, the whole line asks at most 2,000 times a second.
+// 300 waiters, the whole line asks at most 600 times a second.
 std::chrono::milliseconds PollPeriod(int waiting) {
-  return kPollPeriod * std::min(waiting / 10 + 1, 100);
+  return kPollPeriod * std::min(waiting / 3 + 1, 100);
 }
 
 }  // namespace

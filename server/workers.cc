@@ -80,13 +80,16 @@ absl::Status Workers::Run(absl::FunctionRef<absl::Status()> work,
                           absl::FunctionRef<absl::Status()> check) {
   const CallScope& call = CallScope::Current();
   RETURN_IF_ERROR(call.Check());
+  bool begun = false;  // Set before any other thread joins the task.
   const auto check_both = [&] {
     RETURN_IF_ERROR(call.Check());
-    return check();
+    return begun ? check() : absl::OkStatus();
   };
   try {
-    return Task::Run(pool_->turns, check_both,
-                     [&] { return pool_->InArena(threads_, work); });
+    return Task::Run(pool_->turns, check_both, [&] {
+      begun = true;
+      return pool_->InArena(threads_, work);
+    });
   } catch (const std::bad_alloc&) {
     return OutOfMemory();
   }

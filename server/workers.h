@@ -27,7 +27,8 @@ class Workers {
 
   // Waits for a turn and runs `work`, with core/parallel.h spreading over idle
   // threads. It is stopped, as core/cancel.h describes, if this thread's call
-  // is cancelled or `check` fails. `work` must not call Run.
+  // is cancelled or, once it has begun, `check` fails. `work` must not call
+  // Run.
   absl::Status Run(absl::FunctionRef<absl::Status()> work,
                    absl::FunctionRef<absl::Status()> check = absl::OkStatus);
 
