@@ -15,12 +15,15 @@
 #include "map/reader.h"
 #include "render/town/limits.h"
 #include "server/errors.h"
+#include "server/log.h"
 
 namespace roadlens::server {
 namespace {
 
 using MapPointer = std::shared_ptr<const LoadedMap>;
 using StagePointer = std::shared_ptr<const render::Stage>;
+
+void Warn(const std::string& line) { Log(LogLevel::kWarning, line); }
 
 std::string ContentHash(absl::string_view bytes) {
   constexpr size_t kPieceBytes = 1 << 20;
@@ -80,7 +83,7 @@ MapStore::MapStore(const Limits& limits, Workers& workers, Memory& memory)
 absl::Status MapStore::OpenAssets(const std::string& manifest,
                                   const std::string& cache) {
   return workers_.Run([&]() -> absl::Status {
-    ASSIGN_OR_RETURN(assets_, Assets::Open(manifest, cache));
+    ASSIGN_OR_RETURN(assets_, render::Registry::Open(manifest, cache, Warn));
     memory_.KeepWhatIsResident();
     return absl::OkStatus();
   });
@@ -143,6 +146,10 @@ absl::StatusOr<MapPointer> MapStore::Find(const std::string& id) {
 
 absl::StatusOr<StagePointer> MapStore::BuildTown(
     const map::Map& map, const render::TownSettings& settings) {
+  if (assets_ == nullptr && !settings.package.empty()) {
+    Warn(absl::StrCat(Quoted("town." + settings.package),
+                      " is procedural: the server has no --assets"));
+  }
   const render::TownLimits limits = {.road_km = limits_.road_km.value,
                                      .town_km = limits_.town_km.value,
                                      .detail = limits_.town_detail.value};
@@ -158,18 +165,28 @@ absl::StatusOr<StagePointer> MapStore::BuildTown(
     return absl::OkStatus();
   })));
   StagePointer stage;
-  const auto build = [&]() -> absl::Status {
-    std::shared_ptr<const render::Package> package;
-    if (!settings.package.empty()) {
-      ASSIGN_OR_RETURN(package, assets_.Package(settings.package));
+  RETURN_IF_ERROR(memory_.Build(bytes, "the town", workers_, [&] {
+    auto town = render::BuildTown(map, settings, assets_.get(), limits);
+    if (town.ok()) {
+      stage = std::make_shared<render::Stage>(*town, assets_.get(),
+                                              settings.package);
     }
-    const auto town = render::BuildTown(map, settings, assets(), limits);
-    RETURN_IF_ERROR(explain(town.status()));
-    stage = std::make_shared<render::Stage>(*town, assets(), settings.package);
-    return absl::OkStatus();
-  };
-  RETURN_IF_ERROR(memory_.Build(bytes, "the town", workers_, build));
+    return explain(town.status());
+  }));
   return stage;
+}
+
+absl::Status MapStore::CheckPackage(const std::string& name) const {
+  const absl::Status status =
+      assets_ == nullptr
+          ? absl::NotFoundError("it was started without --assets")
+          : assets_->CheckPackage(name);
+  if (status.ok()) return status;
+  return WithReason(WithContext(absl::StrCat("package is ", Quoted(name),
+                                             ", and the server has no ",
+                                             Quoted("town." + name)),
+                                status),
+                    "ASSET_NOT_FOUND");
 }
 
 absl::StatusOr<StagePointer> MapStore::Town(

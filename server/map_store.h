@@ -10,9 +10,9 @@
 #include "absl/strings/string_view.h"
 #include "map/ceiling.h"
 #include "map/map.h"
+#include "render/assets/registry.h"
 #include "render/sensor/capture.h"
 #include "render/town/town.h"
-#include "server/assets.h"
 #include "server/cache.h"
 #include "server/limits.h"
 #include "server/memory.h"
@@ -39,7 +39,10 @@ class MapStore {
                           const std::string& cache);
 
   // Null without any.
-  const render::Registry* assets() const { return assets_.registry(); }
+  const render::Registry* assets() const { return assets_.get(); }
+  // ASSET_NOT_FOUND, with the cause, if a procedural town would stand in for
+  // it.
+  absl::Status CheckPackage(const std::string& name) const;
 
   // A map that is already here obeys `budget` as a fresh build would.
   absl::StatusOr<std::shared_ptr<const LoadedMap>> Load(absl::string_view xodr,
@@ -71,7 +74,7 @@ class MapStore {
   const Limits& limits_;
   Workers& workers_;
   Memory& memory_;
-  Assets assets_;
+  std::unique_ptr<const render::Registry> assets_;
   Cache<std::string, LoadedMap> maps_;
   Cache<std::pair<std::string, render::TownSettings>, render::Stage> towns_;
 };

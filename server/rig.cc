@@ -179,8 +179,9 @@ absl::Status Rig::CheckParents(
   return absl::OkStatus();
 }
 
-void Rig::Fire(Member& member, const render::Frame& frame,
-               const Snapshot& snapshot, ShotWriter& writer, v1::Shot& shot) {
+absl::Status Rig::Fire(Member& member, const render::Frame& frame,
+                       const Snapshot& snapshot, ShotWriter& writer,
+                       v1::Shot& shot) {
   render::Camera camera = member.setup.camera;
   if (const ActorState* parent = FindActor(snapshot, member.parent)) {
     camera.pose = parent->pose * camera.pose;
@@ -201,7 +202,8 @@ void Rig::Fire(Member& member, const render::Frame& frame,
   shot.set_name(member.name);
   shot.set_frame(snapshot.frame);
   shot.set_time_s(snapshot.time_s);
-  writer.Render(frame, camera);
+  RETURN_IF_ERROR(
+      WithContext(CameraContext(member.name), writer.Render(frame, camera)));
 
   member.history =
       Cadence{.first_time_s = member.history ? member.history->first_time_s
@@ -212,6 +214,7 @@ void Rig::Fire(Member& member, const render::Frame& frame,
   if (shot.has_exposure_ev100()) {
     member.history->exposure = Exposure{shot.exposure_ev100(), snapshot.time_s};
   }
+  return absl::OkStatus();
 }
 
 absl::Status Rig::Shoot(const render::Stage& stage, const Snapshot& snapshot,
@@ -228,7 +231,7 @@ absl::Status Rig::Shoot(const render::Stage& stage, const Snapshot& snapshot,
     }
   }
   if (due.empty()) return absl::OkStatus();
-  const auto shoot = [&] {
+  const auto shoot = [&]() -> absl::Status {
     const render::Frame frame(stage, snapshot);
     std::vector<ShotWriter> writers;
     writers.reserve(due.size());
@@ -236,9 +239,11 @@ absl::Status Rig::Shoot(const render::Stage& stage, const Snapshot& snapshot,
       writers.emplace_back(member->outputs, member->setup.intrinsics,
                            *shots.Add());
     }
+    std::vector<absl::Status> statuses(due.size());
     ParallelJobs(std::ssize(due), [&](int i) {
-      Fire(*due[i], frame, snapshot, writers[i], shots[i]);
+      statuses[i] = Fire(*due[i], frame, snapshot, writers[i], shots[i]);
     });
+    for (const absl::Status& status : statuses) RETURN_IF_ERROR(status);
     return EncodeAll(writers, shots);
   };
   return backend_->workers.Run(

@@ -59,9 +59,9 @@ class Rig {
 
   static absl::StatusOr<Member> Read(const v1::RigCamera& given,
                                      const v1::Checkpoint& checkpoint);
-  static void Fire(Member& member, const render::Frame& frame,
-                   const Snapshot& snapshot, ShotWriter& writer,
-                   v1::Shot& shot);
+  static absl::Status Fire(Member& member, const render::Frame& frame,
+                           const Snapshot& snapshot, ShotWriter& writer,
+                           v1::Shot& shot);
 
   Backend* backend_;
   int64_t shoot_bytes_;

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
 #include "core/cancel.h"
 #include "core/status.h"
 #include "render/assets/manifest.h"
+#include "render/raster/draw_list.h"
 #include "render/sensor/encode.h"
 #include "render/sensor/encode_files.h"
+#include "server/errors.h"
 #include "server/metrics.h"
 #include "server/wire.h"
 
@@ -159,8 +162,8 @@ std::span<std::byte> ShotWriter::Scratch(size_t bytes) {
   return {scratch_.emplace_back(render::AcquireBuffer(bytes)).get(), bytes};
 }
 
-void ShotWriter::Render(const render::Frame& frame,
-                        const render::Camera& camera) {
+absl::Status ShotWriter::Render(const render::Frame& frame,
+                                const render::Camera& camera) {
   const size_t pixels = size_t{shot_.width()} * shot_.height();
   for (const ImageSpec& spec : outputs_.images) {
     v1::Image& image = *shot_.add_images();
@@ -195,6 +198,13 @@ void ShotWriter::Render(const render::Frame& frame,
   buffers_.boxes = outputs_.boxes;
 
   const render::ShotInfo info = frame.Render(camera, buffers_);
+  if (info.is_overfull) {
+    return WithReason(
+        absl::ResourceExhaustedError(absl::StrCat(
+            "more than ", render::kMaxMeshletsInView,
+            " meshlets of triangles are in view; use fewer or simpler models")),
+        "LIMIT_EXCEEDED");
+  }
   RecordStageTimes(info.stage_times);
   WritePose(camera.pose, shot_);
   shot_.set_depth_along_ray(camera.depth_along_ray);
@@ -206,6 +216,7 @@ void ShotWriter::Render(const render::Frame& frame,
   }
   for (const render::Credit* credit : info.credits)
     WriteCredit(*credit, *shot_.add_credits());
+  return absl::OkStatus();
 }
 
 absl::Status ShotWriter::Encode(int image) const {

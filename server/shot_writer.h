@@ -21,7 +21,7 @@ class ShotWriter {
   ShotWriter(const Outputs& outputs, const render::Intrinsics& intrinsics,
              v1::Shot& shot);
 
-  void Render(const render::Frame& frame, const render::Camera& camera);
+  absl::Status Render(const render::Frame& frame, const render::Camera& camera);
 
   // Different images may be encoded at the same time.
   absl::Status Encode(int image) const;

@@ -179,6 +179,8 @@ absl::StatusOr<std::shared_ptr<World>> MakeWorld(
     const v1::Checkpoint* checkpoint, const v1::AssetEdits& edits) {
   ASSIGN_OR_RETURN(auto map, backend.maps.Find(map_id));
   ASSIGN_OR_RETURN(const render::TownSettings settings, ReadTown(town));
+  if (town.require_package() && !town.package().empty())
+    RETURN_IF_ERROR(backend.maps.CheckPackage(town.package()));
   WorldState state;
   if (checkpoint) {
     ASSIGN_OR_RETURN(state, Restore(*checkpoint, *map, backend.maps.assets()));

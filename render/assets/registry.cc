@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "core/blueprint.h"
 #include "core/cancel.h"
 #include "core/check.h"
@@ -127,6 +129,31 @@ const Model* Registry::ModelFor(const ActorState& actor) const {
 const Model* Registry::Tree() const {
   const LoadedAsset* asset = state_->Find(AssetKind::kModel, {"tree"});
   return asset ? &asset->model : nullptr;
+}
+
+absl::Status Registry::CheckPackage(const std::string& name) const {
+  std::vector<absl::string_view> names;
+  for (const auto& [key, index] : state_->manifest.bindings) {
+    absl::string_view bound = key;
+    if (index == Manifest::kNull || !absl::ConsumePrefix(&bound, "town.") ||
+        state_->assets[index].entry->kind != AssetKind::kTown) {
+      continue;
+    }
+    const std::string& absence = state_->assets[index].absence;
+    if (bound != name) {
+      names.push_back(bound);
+    } else if (absence.empty()) {
+      return absl::OkStatus();
+    } else {
+      return absl::NotFoundError(
+          "a file of it is not in the asset cache; run `roadlens assets fetch` "
+          "there, and start the server again");
+    }
+  }
+  return absl::NotFoundError(names.empty()
+                                 ? "its manifest binds no package"
+                                 : absl::StrCat("its manifest's packages are ",
+                                                absl::StrJoin(names, ", ")));
 }
 
 absl::StatusOr<std::shared_ptr<const Package>> Registry::PackageFor(

@@ -47,6 +47,8 @@ class Registry {
   // These are as MakeModel gives them.
   const Model* ModelFor(const ActorState& actor) const;
   const Model* Tree() const;
+  // NotFound, with the cause, where PackageFor would give null.
+  absl::Status CheckPackage(const std::string& name) const;
   // Reads the package bound to town.`name`, unless it is in use already.
   absl::StatusOr<std::shared_ptr<const Package>> PackageFor(
       const std::string& name) const;

@@ -16,9 +16,7 @@
 namespace roadlens::render {
 namespace {
 
-// So that the ids of all of a lens's faces fit 31 bits. That is room for 268
-// million triangles in view; past it, the farthest draws are left out.
-constexpr size_t kMaxSlots = (size_t{1} << (31 - kTriangleBits)) / 8 - 1;
+static_assert(kMaxMeshletsInView < (1 << (31 - kTriangleBits)) / 8);
 
 // Where a box may appear.
 struct Footprint {
@@ -196,7 +194,8 @@ DrawList CollectDraws(std::span<const Scene* const> scenes, const View& view) {
   size_t kept = 0;
   for (Draw& draw : list.draws) {
     const size_t end = list.slot_count + draw.mesh->meshlets.size();
-    if (end > kMaxSlots) break;
+    list.is_overfull = end > kMaxMeshletsInView;
+    if (list.is_overfull) break;
     draw.first_slot = std::exchange(list.slot_count, static_cast<int32_t>(end));
     ++kept;
   }

@@ -15,6 +15,9 @@ namespace roadlens::render {
 inline constexpr float kNearM = 0.05F;
 inline constexpr float kFarM = 1000;
 
+// In one view, so that the ids of all of a lens's faces fit 31 bits.
+inline constexpr int kMaxMeshletsInView = (1 << 22) - 1;
+
 // What the rasterizer looks through.
 struct View {
   Mat3 world_to_view{1.0};  // To x right, y down, z forward: a reflection.
@@ -63,6 +66,8 @@ struct DrawList {
   Vec3 anchor_m;
   std::vector<Draw> draws;
   int32_t slot_count = 0;
+  // Whether there were too many meshlets, so that the farthest are left out.
+  bool is_overfull = false;
 };
 
 // Slots are numbered from 0 up to DrawList::slot_count.

@@ -60,6 +60,8 @@ int32_t Visibility::CollectFaces(std::span<const Scene* const> scenes,
   int32_t slot_count = kFirstDrawSlot;
   for (size_t face = 0; face < lists.size(); ++face) {
     DrawList& list = lists[face];
+    is_overfull_ = is_overfull_ || list.is_overfull;
+    if (list.is_overfull) list = {};
     for (Draw& draw : list.draws) draw.first_slot += slot_count;
     slot_count += list.slot_count;
     jobs_[face].first_draw = static_cast<int>(draws_.size());

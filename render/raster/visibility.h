@@ -54,6 +54,8 @@ class Visibility {
   CellCoverage coverage(int cell) const {
     return coverage_.empty() ? CellCoverage() : coverage_[cell];
   }
+  // Whether a face has more than kMaxMeshletsInView. It then shows nothing.
+  bool is_overfull() const { return is_overfull_; }
   const SlotTable& slots() const { return slots_; }
   std::span<const Draw> draws() const { return draws_; }
   // One for each of the lens's faces.
@@ -83,6 +85,7 @@ class Visibility {
   const Lens& lens_;
   Pose pose_;
   Vec3f eye_from_anchor_m_;
+  bool is_overfull_ = false;
   std::vector<Draw> draws_;  // Of every face.
   std::vector<RasterJob> jobs_;
   SlotTable slots_;

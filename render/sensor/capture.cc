@@ -111,6 +111,7 @@ ShotInfo Frame::Render(const Camera& camera, const ShotBuffers& buffers) const {
       },
       /*keeps_planes=*/buffers.boxes || traces_flow || !buffers.rgb.empty() ||
           !buffers.normals.empty());
+  if (visibility.is_overfull()) return {.is_overfull = true};
   ShotInfo info;
   info.stage_times.visibility_s = stopwatch.LapS();
   const std::vector<Sighting> sightings = tally.Finish();

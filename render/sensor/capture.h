@@ -68,6 +68,8 @@ struct StageTimes {
 };
 
 struct ShotInfo {
+  // If set, the view had over kMaxMeshletsInView, and the images are useless.
+  bool is_overfull = false;
   double exposure_ev100 = 0;     // If RGB was rendered.
   std::vector<ObjectBox> boxes;  // By id.
   // The scenery ids in the instance image, if that was rendered; by id.

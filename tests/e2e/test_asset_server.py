@@ -65,17 +65,18 @@ def test_bound_assets_are_drawn_and_credited(client, flags):
 def test_an_empty_cache_changes_no_pixel_and_says_so_once(client, flags, tmp_path, capfd):
     with rl.launch(threads=2, server_args=[flags[0], f"--asset-cache={tmp_path}/none"]) as other:
         shoot(other)
-        assert np.array_equal(shoot(other).rgb, shoot(client).rgb)
+        assert np.array_equal(shoot(other, package="Forest").rgb, shoot(client).rgb)
     assert capfd.readouterr().err.count(TRUCK) == 1
 
 
-def test_a_package_that_the_server_lacks_is_refused_with_the_cause(client, flags, tmp_path):
+def test_a_required_package_that_the_server_lacks_is_refused_with_the_cause(client, flags, tmp_path):
     def assert_refused(server, package, cause):
         town = server.load_map(opendrive(road()))
+        required = {"package": package, "require_package": True}
         for ask in (
-            lambda: server.create_world(town, package=package),
-            lambda: server.stream(town, {"front": CAMERA}, package=package),
-            lambda: server.capture(town, {"front": CAMERA}, package=package),
+            lambda: server.create_world(town, **required),
+            lambda: server.stream(town, {"front": CAMERA}, **required),
+            lambda: server.capture(town, {"front": CAMERA}, **required),
         ):
             with refused("NOT_FOUND", f'"{package}"', cause, reason="ASSET_NOT_FOUND"):
                 ask()

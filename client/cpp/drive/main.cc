@@ -242,6 +242,7 @@ absl::Status Run() {
   v1::TownSettings& town = *open.mutable_create()->mutable_town();
   town.set_seed(absl::GetFlag(FLAGS_seed));
   town.set_package(absl::GetFlag(FLAGS_package));
+  town.set_require_package(true);
   town.set_parked_vehicle_density(absl::GetFlag(FLAGS_parked));
   if (absl::GetFlag(FLAGS_save_every) > 0) *open.add_cameras() = FrontCamera();
   absl::StatusOr<TickStream> stream = client->StreamTicks(open);

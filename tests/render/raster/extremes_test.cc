@@ -107,7 +107,7 @@ TEST(ExtremesTest, AFarWallKeepsItsDepthThroughADistortedLens) {
     ASSERT_NEAR(depth_m, 900, 0.01);
 }
 
-TEST(ExtremesTest, PastTheMostIdsTheFarthestDrawsAreLeftOut) {
+TEST(ExtremesTest, AViewWithMoreMeshletsThanIdsSaysSo) {
   SceneParts parts;
   AddBox(parts, Matte(1), {}, Vec3(1));
   // Only their number is read. A thousand of these would overflow an id.
@@ -127,6 +127,15 @@ TEST(ExtremesTest, PastTheMostIdsTheFarthestDrawsAreLeftOut) {
   EXPECT_EQ(list.draws.size(), (1U << 22) / 40'000);
   EXPECT_EQ(list.slot_count, 40'000 * std::ssize(list.draws));
   for (const Draw& draw : list.draws) ASSERT_LT(draw.nearest_m, 200);
+
+  const auto is_overfull = [&](double yaw_deg) {
+    return Visibility(scenes, *lens, ToPose({.yaw_deg = yaw_deg}),
+                      Sampling::kCenters,
+                      [](const Visibility&, const Tile&, const SlotTable&) {})
+        .is_overfull();
+  };
+  EXPECT_TRUE(is_overfull(0));
+  EXPECT_FALSE(is_overfull(180));
 }
 
 }  // namespace

@@ -57,7 +57,9 @@ def open_world(
     client: Client, town: Map, rig: dataset.Rig, given: argparse.Namespace
 ) -> Iterator[World]:
     """Has the server refuse a bad camera before the simulator is stepped or a file is written."""
-    with client.create_world(town, seed=given.seed, package=given.package) as world:
+    with client.create_world(
+        town, seed=given.seed, package=given.package, require_package=True
+    ) as world:
         world.stream(rig.cameras(vehicle_id=1), rig.outputs()).close()
         yield world
 

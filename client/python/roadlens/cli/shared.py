@@ -70,7 +70,12 @@ def add_town_options(parser: argparse.ArgumentParser) -> None:
 
 def town_settings(given: argparse.Namespace) -> dict[str, Any]:
     """Keywords for `create_world`, for a town that looks lived in."""
-    return {"seed": given.seed, "package": given.package, "parked_vehicle_density": 0.35}
+    return {
+        "seed": given.seed,
+        "package": given.package,
+        "require_package": True,
+        "parked_vehicle_density": 0.35,
+    }
 
 
 def add_asset_cache(parser: argparse._ActionsContainer) -> None:

@@ -60,6 +60,7 @@ class Episode:
             seed=self.seed,
             parked_vehicle_density=drive.parked,
             package=drive.package,
+            require_package=True,
         )
 
     def to_json(self) -> Json:
