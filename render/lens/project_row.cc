@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "render/lens/project_row.cc"
@@ -84,9 +83,10 @@ void ProjectRowThrough(const LensMap& map, int count, PointRow points) {
     const F2 plane = ToPlane(lens.model, k, p, longitude_rad, ray, angle_rad);
     const F3 pixel{plane.x * focal.x + center.x, plane.y * focal.y + center.y,
                    Splat(1)};
-    const M seen =
-        hn::And(hn::And(angle_rad<max_angle_rad, Dot(ray, ray)> 0.5F),
-                hn::Abs(pixel.x) + hn::Abs(pixel.y) < 1e30F);
+    const M is_within = angle_rad < max_angle_rad;
+    const M has_direction = Dot(ray, ray) > 0.5F;
+    const M seen = hn::And(hn::And(is_within, has_direction),
+                           hn::Abs(pixel.x) + hn::Abs(pixel.y) < 1e30F);
     Store(Select(seen, pixel, Splat(Vec3f(0))), points, i);
   }
 }

@@ -12,6 +12,7 @@
 #define HWY_TARGET_INCLUDE "render/post/depth_of_field.cc"
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 
+#include "render/image/lanes-inl.h"
 #include "render/post/sample-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -26,14 +27,15 @@ float BlurRadiusRow(const Plane<float>& range_m, int y, float lens_px,
   F widest = Splat(0);
   for (int x = 0; x < range_m.width(); x += kLanes) {
     const F given = LoadClamped(range_m, x, y);
-    const F range = Select(given > 0.01F, Min(given, 1000), Splat(1000));
+    const F range =
+        Select(given > 0.01F, Min(given, kSkyRangeM), Splat(kSkyRangeM));
     const F radius = Min(hn::Max(lens_px * hn::Abs(1.0F - focus_m / range),
                                  far_px * (1.0F - Exp2(range * (-1 / far_m)))),
                          limit_px);
     Store(radius, radius_px + x);
     widest = hn::Max(widest, radius);
   }
-  return MaxOf(widest);
+  return Most(widest);
 }
 
 // Each tap is x, y, the blur radius that just reaches it, and the area that it

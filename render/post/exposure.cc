@@ -5,11 +5,13 @@
 #include <vector>
 
 #include "core/parallel.h"
+#include "render/post/post.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "render/post/exposure.cc"
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 
+#include "render/image/lanes-inl.h"
 #include "render/post/sample-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -18,7 +20,6 @@ namespace roadlens::render::HWY_NAMESPACE {
 // The row's weighted sum of square roots, and the sum of the weights.
 Vec2 MeterRow(const RgbPlanes& nits, const Plane<float>& range_m,
               const Plane<int32_t>& sources, int y) {
-  constexpr float kSkyM = 1000;
   constexpr float kSkyWeight = 0.25F;
   const F zero = Splat(0);
   F roots = zero;
@@ -33,16 +34,15 @@ Vec2 MeterRow(const RgbPlanes& nits, const Plane<float>& range_m,
       inside = hn::And(
           inside, Less(SplatInt(Lens::kNoSource), Load(sources.Row(y) + x)));
     }
-    const F weight = Select(
-        inside,
-        Select(Load(range_m.Row(y) + x) < kSkyM, Splat(1), Splat(kSkyWeight)),
-        zero);
+    const F weight = Select(inside,
+                            Select(Load(range_m.Row(y) + x) < kSkyRangeM,
+                                   Splat(1), Splat(kSkyWeight)),
+                            zero);
     roots += weight * hn::Sqrt(Select(hn::And(inside, luminance > 0.0F),
                                       luminance, zero));
     weights += weight;
   }
-  return {hn::GetLane(hn::SumOfLanes(kF, roots)),
-          hn::GetLane(hn::SumOfLanes(kF, weights))};
+  return {Sum(roots), Sum(weights)};
 }
 
 }  // namespace roadlens::render::HWY_NAMESPACE

@@ -171,7 +171,7 @@ void Spread(const PostSettings& settings, float white_nits, int channel,
   }
   const Plane<float> ghost_source =
       HWY_DYNAMIC_DISPATCH(Halve)(octaves[kGhostOctave - 1]);
-  Plane<float> scratch(octaves[0].width() + 4 * kRowAlignment, 2);
+  Plane<float> scratch = Glare::MakeScratch(octaves[0].width());
   for (size_t i = octaves.size(); i-- > 0;) {
     Plane<float>& octave = octaves[i];
     // The finest octave would show its blocks, so it only carries the others.

@@ -15,8 +15,12 @@ class Glare {
   Glare(const RgbPlanes& nits, const PostSettings& settings,
         float exposure_scale);
 
-  // Adds the glare of row `y`. `scratch` has two rows, as wide as the image
-  // plus 4 x kRowAlignment.
+  // What one thread needs to Add to rows of `width`.
+  static Plane<float> MakeScratch(int width) {
+    return {width + 4 * kRowAlignment, 2};
+  }
+
+  // Adds the glare of row `y`.
   void Add(int y, const RgbRow& nits, Plane<float>& scratch) const;
 
  private:

@@ -21,8 +21,8 @@ class MotionBlur {
 
   // The line that one tile is blurred along.
   struct Smear {
-    std::array<glm::ivec2, kMaxTaps>
-        taps;  // Opposite pairs, one step farther each.
+    // Opposite pairs, one step farther each.
+    std::array<glm::ivec2, kMaxTaps> taps;
     int tap_count = 0;
     Vec2f steps_per_motion;
     float max_steps = 0;

@@ -67,7 +67,7 @@ double Develop(const PostInputs& in, const PostSettings& settings,
 
   // The rest runs on one row at a time, while it is in cache.
   ParallelRuns(height, kBandRows, [&](int begin, int end) {
-    Plane<float> scratch(width + 4 * kRowAlignment, 2);
+    Plane<float> scratch = Glare::MakeScratch(width);
     RgbPlanes band;
     if (blur) {
       band = RgbPlanes(width, kBandRows);

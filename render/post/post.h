@@ -14,6 +14,8 @@
 
 namespace roadlens::render {
 
+inline constexpr float kSkyRangeM = 1000;
+
 // Where each pixel's surface point is now, less where it was one tick ago.
 struct MotionPlanes {
   Plane<float> x_px, y_px;  // Finite inside the image.
@@ -22,7 +24,7 @@ struct MotionPlanes {
 struct PostInputs {
   const Lens& lens;
   const Pose& pose;
-  // Along each pixel's ray; 1000 or more for the sky.
+  // Along each pixel's ray; kSkyRangeM or more for the sky.
   const Plane<float>& range_m;
   const MotionPlanes* motion = nullptr;  // Null if nothing moves.
   double step_s = 0;                     // The time that `motion` spans.

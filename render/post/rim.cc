@@ -1,7 +1,6 @@
 #include "render/post/rim.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "core/parallel.h"

@@ -28,9 +28,6 @@ HWY_INLINE I Columns(int x) { return LaneIndex() + SplatInt(x); }
 HWY_INLINE I ClampIndex(I index, int count) {
   return hn::Min(hn::Max(index, SplatInt(0)), SplatInt(count - 1));
 }
-HWY_INLINE float MaxOf(F values) {
-  return hn::GetLane(hn::MaxOfLanes(kF, values));
-}
 
 // The values from (x, y) on. Beyond its edges a plane repeats them.
 HWY_INLINE F LoadClamped(const Plane<float>& plane, int x, int y) {

@@ -1,6 +1,5 @@
 #include "render/scene/noise.h"
 
-#include <cmath>
 #include <vector>
 
 #include "core/random.h"

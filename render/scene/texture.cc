@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
-#include <glm/exponential.hpp>
 #include <utility>
 
 #include "core/parallel.h"

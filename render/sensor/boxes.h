@@ -12,7 +12,7 @@
 namespace roadlens::render {
 
 // The boxes of the sightings that are SceneObjects, in the same order.
-// `visibility` kept its faces' depths.
+// `visibility` kept its planes.
 std::vector<ObjectBox> MeasureBoxes(const Visibility& visibility,
                                     const Environment& environment,
                                     std::span<const Sighting> sightings);

@@ -28,6 +28,7 @@ float PanoramaWidthPx(const Lens& lens) {
 }
 
 // Writes each pixel's flow to x and y, and whether it is valid, 1 or 0, to z.
+// `known` is a row to work in.
 void TraceFlowRow(const Visibility& visibility, const Rewinds& rewinds, int y,
                   PointRow row, float* known) {
   const Lens& lens = visibility.lens();

@@ -19,10 +19,7 @@ Bounds LocalBounds(const SceneObject& object, std::span<const Draw> draws,
     const Mat3 basis = to_box.rotation * Mat3(placement.basis);
     const Vec3 center_m =
         to_box * placement.position_m + basis * Vec3(mesh_m.center());
-    const Vec3 reach_m =
-        Mat3(glm::abs(basis[0]), glm::abs(basis[1]), glm::abs(basis[2])) *
-            Vec3(mesh_m.extent()) +
-        kMarginM;
+    const Vec3 reach_m = TurnedExtent(basis, Vec3(mesh_m.extent())) + kMarginM;
     bounds_m.Add({center_m - reach_m, center_m + reach_m});
   }
   // People and vehicles stand on their box's floor, though the box of a turned

@@ -9,8 +9,7 @@
 namespace roadlens::render {
 
 // For each object, how many output pixels that it would cover alone show
-// something else. `objects` is sorted by id, and `visibility` kept its faces'
-// depths.
+// something else. `objects` is sorted by id, and `visibility` kept its planes.
 std::vector<int> CountHiddenPixels(const Visibility& visibility,
                                    std::span<const SceneObject* const> objects);
 
