@@ -1,7 +1,6 @@
 #include "tests/bench/asset_courses.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "client/cpp/traffic/traffic.h"

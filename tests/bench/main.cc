@@ -31,8 +31,7 @@ ABSL_FLAG(std::vector<std::string>, sections, roadlens::bench::SectionNames(),
           "What to measure, with commas between.");
 ABSL_FLAG(std::vector<std::string>, maps, {},
           "OpenDRIVE files, or names of CARLA towns in ../shared/data. Empty: "
-          "Town10HD and Town04, "
-          "or the demo town if they are absent.");
+          "Town10HD and Town04, or the demo town if they are absent.");
 ABSL_FLAG(std::string, root, ".", "The project's folder.");
 ABSL_FLAG(int, route, 23, "The spawn point of the camera's car.");
 ABSL_FLAG(uint64_t, seed, 9, "Decides the town and the traffic.");

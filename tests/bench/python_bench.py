@@ -14,15 +14,11 @@ from pathlib import Path
 import grpc
 import numpy as np
 from goal_table import record_goal
+from python_course import BLUEPRINTS, MOUNT, STEP_S, find_town, front, memory_mib, traffic
 
 import roadlens as rl
 from roadlens.v1 import sensor_service_pb2 as service_pb2
 
-SHARED_TOWN = Path(__file__).parents[3] / "shared/data/maps/carla/Town10HD.xodr"
-STEP_S = 0.05
-MOUNT = rl.Transform(x=1.5, z=1.7)
-BLUEPRINTS = ["vehicle.audi.a2", "vehicle.tesla.model3", "vehicle.nissan.patrol"]
-BLUEPRINTS += ["vehicle.mercedes.sprinter", "vehicle.lincoln.mkz_2020", "vehicle.yamaha.yzf"]
 # Each image size, and the share of the ticks that is timed at it.
 SIZES = {(512, 256): 1, (800, 600): 0.5, (1920, 1080): 0.1, (3840, 2160): 0.04}
 
@@ -44,42 +40,9 @@ def goal(name: str, case: str, ratio: float, relation: str, bound: float) -> Non
     record_goal(name, case, ratio, relation, bound)
 
 
-def server_memory_mb(client: rl.Client) -> str:
-    lines = Path(f"/proc/{client.server_pid}/status").read_text().splitlines()
-    kb = {line.split(":")[0]: int(line.split()[1]) for line in lines if line.startswith("Vm")}
-    return f"{kb['VmRSS'] / 1024:.0f} MB resident, {kb['VmHWM'] / 1024:.0f} MB at its peak"
-
-
-def follow_lanes(
-    town: rl.Map, count: int, lane_type: str, step_m: float, options: argparse.Namespace
-) -> list[list[rl.Transform]]:
-    """The poses at each tick of `count` movers, who wait at a dead end."""
-    random = np.random.default_rng(options.seed)
-    spawns = random.permutation([point.location for point in town.spawn_points])
-    here = town.certified_waypoints(np.resize(spawns, (count, 3)), lane_type)
-    here = here.select(here["found"])
-    poses = []
-    for _ in range(options.ticks):
-        ahead = town.step_waypoints(here, "next", step_m)
-        ahead = ahead.select(np.unique(ahead["source"], return_index=True)[1])
-        here = rl.Waypoints(
-            {name: np.where(ahead["found"], column, here[name]) for name, column in ahead.items()}
-        )
-        poses.append([here.transform(row) for row in range(len(here["s"]))])
-    return poses
-
-
-def traffic(town: rl.Map, options: argparse.Namespace) -> list[rl.Tick]:
-    """60 moving vehicles and 40 walkers."""
-    driving = follow_lanes(town, 60, "driving", 8 * STEP_S, options)
-    walking = follow_lanes(town, 40, "sidewalk", 1.4 * STEP_S, options)
-    ticks = []
-    for frame, (cars, people) in enumerate(zip(driving, walking, strict=True), 1):
-        actors = [rl.Actor(i + 1, BLUEPRINTS[i % 6], pose) for i, pose in enumerate(cars)]
-        for i, pose in enumerate(people):
-            actors.append(rl.Actor(100 + i, "walker.pedestrian.0001", pose, on_ground=True))
-        ticks.append(rl.Tick(frame, frame * STEP_S, actors, reset=frame == 1))
-    return ticks
+def server_memory(client: rl.Client) -> str:
+    resident, peak = memory_mib(client, "VmRSS"), memory_mib(client, "VmHWM")
+    return f"{resident:.0f} MiB resident, {peak:.0f} MiB at its peak"
 
 
 def bench_start(options: argparse.Namespace) -> None:
@@ -98,7 +61,7 @@ def bench_start(options: argparse.Namespace) -> None:
             world.render_rgb(rl.Camera(MOUNT, attach_to=1))
             marks.append(time.perf_counter())
             runs.append(np.diff(marks) * 1e3)
-            memory = server_memory_mb(client)
+            memory = server_memory(client)
             create = functools.partial(client.create_world, town, seed=options.seed)
             warm_worlds = [timed_ms(create) for _ in range(100)]
             warm_maps = [timed_ms(client.load_map, xodr) for _ in range(10)]
@@ -188,7 +151,7 @@ def bench_frames(client: rl.Client, town: rl.Map, options: argparse.Namespace) -
                 world.update(tick.frame, tick.time_s, tick.actors, reset=tick.reset)
                 times_ms.append(timed_ms(world.render, camera, outputs))
             report(f"Capture, 800x600 {name}", times_ms)
-    print(f"  The server now: {server_memory_mb(client)}")
+    print(f"  The server now: {server_memory(client)}")
 
 
 def bench_streams(client: rl.Client, town: rl.Map, options: argparse.Namespace) -> None:
@@ -201,12 +164,6 @@ def bench_streams(client: rl.Client, town: rl.Map, options: argparse.Namespace) 
             report(f"{name}, closed loop", (timed_ms(stream.step, tick) for tick in ticks))
             marks = [time.perf_counter() for _ in stream.run(ticks)]
             report(f"{name}, pipelined", np.diff(marks) * 1e3)
-
-
-def front(size: tuple[int, int], quality: str = "fast") -> rl.Camera:
-    return rl.Camera(
-        MOUNT, attach_to=1, quality=quality, image_size_x=size[0], image_size_y=size[1]
-    )
 
 
 def bench_overhead(client: rl.Client, town: rl.Map, options: argparse.Namespace) -> None:
@@ -288,9 +245,8 @@ def main() -> None:
         "clients": bench_clients,
     }
     parts = ["start", *warm]
-    default_map = SHARED_TOWN if SHARED_TOWN.exists() else rl.DEMO_TOWN
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--map", type=Path, default=default_map)
+    parser.add_argument("--map", type=Path, default=find_town("Town10HD"))
     parser.add_argument("--seed", type=int, default=1, help="of the town, route and points")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--ticks", type=int, default=200)

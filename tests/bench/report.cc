@@ -12,8 +12,8 @@ namespace roadlens::bench {
 namespace {
 
 std::string Ratio(const Times& top, const Times& bottom, const char* meaning) {
-  return absl::StrFormat("%.2fx %s (CPU %.2fx)", top.WallMs() / bottom.WallMs(),
-                         meaning, top.CpuMs() / bottom.CpuMs());
+  return absl::StrFormat("%.2fx %s (CPU %.2fx)", top / bottom, meaning,
+                         top.CpuMs() / bottom.CpuMs());
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "tests/bench/run.h"
 
 #include <list>
+#include <string>
 
 #include "core/jobs.h"
 #include "core/parallel.h"

@@ -3,7 +3,6 @@
 
 // Times our renderer along a course.
 
-#include <string>
 #include <vector>
 
 #include "render/sensor/capture.h"

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
-from python_bench import MOUNT, SHARED_TOWN, traffic
+from python_course import find_town, front, memory_mib, traffic
 
 import roadlens as rl
 
@@ -31,16 +31,6 @@ def cpu_s(client: rl.Client) -> float:
     return time.clock_gettime(clock.value)
 
 
-def memory_mib(client: rl.Client, field: str) -> float:
-    status = Path(f"/proc/{client.server_pid}/status").read_text()
-    return int(status.partition(f"{field}:")[2].split()[0]) / 1024
-
-
-def camera(width: int, height: int, quality: str) -> dict[str, rl.Camera]:
-    size = {"image_size_x": width, "image_size_y": height}
-    return {"front": rl.Camera(MOUNT, attach_to=1, quality=quality, **size)}
-
-
 def speed(path: Path, options: argparse.Namespace) -> None:
     """Counts all of the server's processor time, gRPC's included."""
     with rl.launch(options.threads) as client:
@@ -48,7 +38,8 @@ def speed(path: Path, options: argparse.Namespace) -> None:
         first, *ticks = traffic(town, options)[:: options.stride]
         for seed, (width, height, quality, outputs) in enumerate(RIGS):
             # A town of its own, so that no row finds the shadows of another.
-            with client.stream(town, camera(width, height, quality), outputs, seed=seed) as stream:
+            rig = {"front": front((width, height), quality)}
+            with client.stream(town, rig, outputs, seed=seed) as stream:
                 stream.step(first)
                 start_s = cpu_s(client)
                 frames = sum(1 for _ in stream.run(ticks))
@@ -73,7 +64,7 @@ def whole_server(path: Path, options: argparse.Namespace) -> None:
         town = client.load_map(path)
         world, ticks = client.create_world(town), traffic(town, options)
         for width, height in ((800, 600), (1920, 1080), (3840, 2160)):
-            drive(world, camera(width, height, "standard"), ticks[:2])
+            drive(world, {"front": front((width, height), "standard")}, ticks[:2])
             name = f"the peak with one world and a {width}x{height} camera"
             report_mib(name, memory_mib(client, "VmHWM"))
 
@@ -91,7 +82,7 @@ def each_further(path: Path, options: argparse.Namespace) -> None:
             report_mib(name, (memory_mib(client, "VmRSS") - before_mib) / count)
 
         town = client.load_map(path)
-        ticks, rig = traffic(town, options), camera(800, 600, "standard")
+        ticks, rig = traffic(town, options), {"front": front((800, 600), "standard")}
         held = [client.create_world(town)]
         drive(held[0], rig, ticks[::20])
         with growth("each further map", COPIES):
@@ -111,8 +102,7 @@ def each_further(path: Path, options: argparse.Namespace) -> None:
 def main() -> None:
     sections = {"speed": speed, "server": whole_server, "each": each_further}
     parser = argparse.ArgumentParser(description=__doc__)
-    default = SHARED_TOWN if SHARED_TOWN.exists() else rl.DEMO_TOWN
-    parser.add_argument("maps", nargs="*", type=Path, default=[default])
+    parser.add_argument("maps", nargs="*", type=Path, default=[find_town("Town10HD")])
     parser.add_argument("--only", choices=sections)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--ticks", type=int, default=200)

@@ -2,8 +2,6 @@
 
 #include <embree3/rtcore.h>
 
-#include <algorithm>
-
 #include "core/parallel.h"
 #if defined(__x86_64__)
 #include <pmmintrin.h>

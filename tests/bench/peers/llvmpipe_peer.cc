@@ -3,7 +3,6 @@
 #define GL_GLEXT_PROTOTYPES
 #include <GL/osmesa.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <glm/mat4x4.hpp>
 #include <map>
@@ -317,12 +316,11 @@ Labels LlvmpipePeer::ReadLabels() const {
 
 void LlvmpipePeer::DrawShadows() { state_->Draw(Pass::kShadows, state_->sun); }
 
-const std::vector<uint8_t>& LlvmpipePeer::DrawColor() {
+void LlvmpipePeer::DrawColor() {
   state_->Draw(Pass::kColor, state_->camera);
   const render::Pinhole& size = state_->camera.soup->view.pinhole;
   glReadPixels(0, 0, size.width, size.height, GL_RGBA, GL_UNSIGNED_BYTE,
                state_->rgba.data());
-  return state_->rgba;
 }
 
 render::View SunView(const render::View& camera) {

@@ -1,9 +1,7 @@
 #ifndef ROADLENS_TESTS_BENCH_PEERS_LLVMPIPE_PEER_H_
 #define ROADLENS_TESTS_BENCH_PEERS_LLVMPIPE_PEER_H_
 
-#include <cstdint>
 #include <memory>
-#include <vector>
 
 #include "tests/bench/peers/soup.h"
 
@@ -28,9 +26,8 @@ class LlvmpipePeer {
 
   // The sun's depth map.
   void DrawShadows();
-  // Mipmapped albedo under a Lambert sun with those shadows. Returns RGBA rows
-  // from the top, valid until the next call.
-  const std::vector<uint8_t>& DrawColor();
+  // Mipmapped albedo under a Lambert sun with those shadows, read back as RGBA.
+  void DrawColor();
 
  private:
   struct State;

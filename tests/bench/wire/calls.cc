@@ -19,15 +19,6 @@ void TimeCall(const std::string& name, int count, Call call) {
   PrintRow(name, times);
 }
 
-client::TickStream OpenStream(const Course& course,
-                              const client::Client& client,
-                              std::span<const v1::RigCamera> cameras) {
-  v1::OpenStream open;
-  *open.mutable_create() = course.Creation();
-  open.mutable_cameras()->Add(cameras.begin(), cameras.end());
-  return client.StreamTicks(open).value();
-}
-
 void BenchLanes(const Course& course, int points) {
   const client::Client& client = course.client();
   v1::CertifiedWaypointRequest certified;
@@ -97,7 +88,7 @@ void BenchCalls(const Course& course) {
   update.set_world_id(worlds.front());
   for (const int actors : {0, 100, 5000}) {
     std::vector<v1::Tick> ticks = course.Crowd(actors, 60, false);
-    client::TickStream stream = OpenStream(course, client, {});
+    client::TickStream stream = course.Stream({});
     TimeCall(absl::StrCat("StreamTicks, no camera, ", actors, " actors"), 60,
              [&](int i) { return stream.Step(ticks[i]); });
     TimeCall(absl::StrCat("Update, ", actors, " actors"), 60, [&](int i) {
@@ -155,8 +146,7 @@ void BenchFrames(const Course& course) {
     for (const Case& each : kCases) {
       const v1::RigCamera camera =
           FrontCamera(size, each.output, each.format, each.compression);
-      client::TickStream stream =
-          OpenStream(course, course.client(), {&camera, 1});
+      client::TickStream stream = course.Stream({&camera, 1});
       TimeCall(each.name, size.ticks,
                [&](int i) { return stream.Step(course.traffic()[i]); });
     }
@@ -170,8 +160,7 @@ void BenchClients(const Course& course) {
     for (const int clients : {1, 8}) {
       constexpr int kSteps = 480;
       const auto drive = [&] {
-        client::TickStream stream =
-            OpenStream(course, course.client(), {&camera, 1});
+        client::TickStream stream = course.Stream({&camera, 1});
         for (int i = 0; i < kSteps / clients; ++i) {
           (void)stream.Step(course.traffic()[i % kSizes[0].ticks]).value();
         }

@@ -1,6 +1,7 @@
 #include "tests/bench/wire/course.h"
 
 #include <cmath>
+#include <stdexcept>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -22,6 +23,10 @@ void Stamp(int frame, v1::Tick& tick) {
 
 }  // namespace
 
+void Require(const absl::Status& status) {
+  if (!status.ok()) throw std::runtime_error(status.ToString());
+}
+
 std::string Size::Name() const { return absl::StrCat(width, "x", height); }
 
 Course::Course(client::Client client, std::string name, std::string xodr,
@@ -40,7 +45,7 @@ Course::Course(client::Client client, std::string name, std::string xodr,
                                {.seed = seed, .vehicles = 60, .walkers = 40})
           .value();
   for (int frame = 0; frame <= kSizes[0].ticks; ++frame) {
-    if (!users.Step(kStepS).ok()) throw std::runtime_error("traffic failed");
+    Require(users.Step(kStepS));
     Stamp(frame, traffic_.emplace_back(client::ToTick(users, network)));
   }
 }
@@ -50,6 +55,14 @@ v1::CreateWorldRequest Course::Creation() const {
   creation.set_map_id(map_.map_id());
   creation.mutable_town()->set_seed(seed_);
   return creation;
+}
+
+client::TickStream Course::Stream(
+    std::span<const v1::RigCamera> cameras) const {
+  v1::OpenStream open;
+  *open.mutable_create() = Creation();
+  open.mutable_cameras()->Add(cameras.begin(), cameras.end());
+  return client_.StreamTicks(open).value();
 }
 
 std::vector<v1::Tick> Course::Crowd(int actors, int ticks,
@@ -92,8 +105,7 @@ std::vector<v1::Tick> Course::Crowd(int actors, int ticks,
 
 std::string CostGoal(const std::string& goal, const std::string& which,
                      const Times& times, const Times& base, double at_most) {
-  return Cost(times, base) +
-         AtMost(goal, which, times.WallMs() / base.WallMs(), at_most);
+  return Cost(times, base) + AtMost(goal, which, times / base, at_most);
 }
 
 v1::RigCamera FrontCamera(Size size, v1::Output output, v1::Format format,

@@ -3,6 +3,7 @@
 
 // What the benchmarks of calls share. Errors throw.
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,8 @@
 #include "tests/bench/report.h"
 
 namespace roadlens::bench::wire {
+
+void Require(const absl::Status& status);
 
 struct Size {
   int width, height;
@@ -31,6 +34,8 @@ class Course {
   const std::string& xodr() const { return xodr_; }
   const v1::LoadMapResponse& map() const { return map_; }
   v1::CreateWorldRequest Creation() const;
+  // On a new world.
+  client::TickStream Stream(std::span<const v1::RigCamera> cameras) const;
 
   // 60 vehicles and 40 walkers, 0.1 s apart. The first resets its world.
   const std::vector<v1::Tick>& traffic() const { return traffic_; }

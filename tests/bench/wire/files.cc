@@ -18,10 +18,8 @@ using Bytes = std::vector<uint8_t>;
 // One uncompressed image for each of `size.ticks` ticks.
 std::vector<Bytes> Images(const Course& course, Size size, v1::Output output,
                           v1::Format format) {
-  v1::OpenStream open;
-  *open.mutable_create() = course.Creation();
-  *open.add_cameras() = FrontCamera(size, output, format);
-  client::TickStream stream = course.client().StreamTicks(open).value();
+  const v1::RigCamera camera = FrontCamera(size, output, format);
+  client::TickStream stream = course.Stream({&camera, 1});
   std::vector<Bytes> images;
   for (const v1::Tick& tick : std::span(course.traffic()).first(size.ticks)) {
     const v1::TickResult result = stream.Step(tick).value();

@@ -1,4 +1,4 @@
-// What the server does without gRPC.
+// The parts that python_bench.py compares a whole call with.
 
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
@@ -6,7 +6,6 @@
 #include <iostream>
 #include <limits>
 
-#include "absl/strings/str_cat.h"
 #include "core/world.h"
 #include "render/sensor/camera_attributes.h"
 #include "roadlens/v1/sensor_service.grpc.pb.h"
@@ -17,10 +16,6 @@
 
 namespace roadlens::bench::wire {
 namespace {
-
-void Require(const absl::Status& status) {
-  if (!status.ok()) throw std::runtime_error(status.ToString());
-}
 
 // Holds worlds as the server does, but its Capture times the renderer alone.
 class Peer : public v1::SensorService::Service {
@@ -118,38 +113,6 @@ class BareReply : public grpc::Service {
 };
 
 }  // namespace
-
-void BenchUpdateHandler(const Course& course, int threads) {
-  PrintHeading(course.name() + ": Update with 5,000 actors");
-  server::Backend backend(threads, {});
-  v1::LoadMapRequest load;
-  load.set_opendrive(course.xodr());
-  v1::LoadMapResponse map;
-  Require(server::LoadMap(backend, load, map));
-  v1::CreateWorldResponse world;
-  Require(server::CreateWorld(backend, course.Creation(), world));
-  for (const bool on_ground : {false, true}) {
-    Times parsing, handling;
-    for (const v1::Tick& tick : course.Crowd(5000, 60, on_ground)) {
-      v1::UpdateRequest sent, request;
-      sent.set_world_id(world.world_id());
-      *sent.mutable_tick() = tick;
-      const std::string bytes = sent.SerializeAsString();
-      parsing.Measure([&] { request.ParseFromString(bytes); });
-      v1::Acknowledgement response;
-      handling.Measure(
-          [&] { Require(server::Update(backend, request, response)); });
-    }
-    PrintRow("Parsing the message", parsing);
-    // Finding the road under each actor is a lane query on top of the update.
-    PrintRow(
-        on_ground ? "The handler, with every actor on_ground" : "The handler",
-        handling,
-        on_ground ? Cost(handling, parsing)
-                  : CostGoal("Update with 5,000 actors, to parsing it",
-                             course.name(), handling, parsing, 3));
-  }
-}
 
 void ServePeer(int threads) {
   Peer peer(threads);
