@@ -5,7 +5,6 @@
 #include <cmath>
 #include <functional>
 #include <limits>
-#include <utility>
 
 #include "core/parallel.h"
 #include "tests/render/camera/setups.h"
@@ -194,7 +193,7 @@ TEST(ToneTest, CurveRisesFromBlackToWhite) {
 }
 
 TEST(ToneTest, DitherShowsStepsFinerThanALevel) {
-  // Levels 25.3 and 25.7.
+  // Levels 25.7 and 25.3.
   EXPECT_NEAR(Grey(0.01012F, "tone_curve=linear") / 0.01012, 1, 0.01);
   EXPECT_NEAR(Grey(0.00990F, "tone_curve=linear") / 0.00990, 1, 0.01);
 }

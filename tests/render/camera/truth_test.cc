@@ -143,8 +143,7 @@ void ExpectBoxesMatchInstances(const Truth& truth) {
 }
 
 TEST(BoxTest, TrafficMatchesTheInstanceImageAndEachObjectAlone) {
-  const auto map =
-      map::Map::Load(bench::ReadFile(bench::kDemoTown).value()).value();
+  const auto map = bench::LoadTown("Demo");
   const Stage stage(BuildTown(*map, {}).value());
   const std::vector<Snapshot> ticks =
       bench::RecordDrive(*map, {.ticks = 36, .step_s = 0.5});
