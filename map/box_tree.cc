@@ -1,8 +1,10 @@
 #include "map/box_tree.h"
 
+#include <array>
 #include <cmath>
 
 #include "core/cancel.h"
+#include "core/parallel.h"
 
 namespace roadlens::map {
 namespace {
@@ -30,6 +32,38 @@ void Divide(std::span<Entry> entries, size_t count) {
                    });
 }
 
+// Where each child's share of `count` entries starts, and then `count`. Whole
+// multiples of four keep the lowest nodes full.
+std::array<size_t, 5> Shares(size_t count) {
+  const size_t unit = count > 4 ? 4 : 1;
+  const size_t units = (count + unit - 1) / unit;
+  std::array<size_t, 5> ends;
+  for (size_t i = 0; i < ends.size(); ++i) {
+    ends[i] = std::min(count, units * i / 4 * unit);
+  }
+  return ends;
+}
+
+// Orders `entries` so that the shares, and theirs in turn, are compact.
+template <class Entry>
+void Arrange(std::span<Entry> entries) {
+  constexpr size_t kWorthAThread = 1024;
+  if (entries.size() <= 4) return;
+  CancellationPoint();
+  const std::array<size_t, 5> ends = Shares(entries.size());
+  Divide(entries, ends[2]);
+  const auto arrange_half = [&](int half) {
+    const size_t* at = half == 0 ? &ends[0] : &ends[2];
+    const std::span<Entry> both = entries.subspan(at[0], at[2] - at[0]);
+    Divide(both, at[1] - at[0]);
+    Arrange(both.first(at[1] - at[0]));
+    Arrange(both.subspan(at[1] - at[0]));
+  };
+  if (entries.size() >= kWorthAThread) return ParallelFor(2, arrange_half);
+  arrange_half(0);
+  arrange_half(1);
+}
+
 }  // namespace
 
 struct BoxTree::Centroid {
@@ -49,30 +83,20 @@ BoxTree::BoxTree(std::span<const Item> items) {
         {Vec3f((item.box_m.min + item.box_m.max) / 2.0 - origin_m_),
          static_cast<uint32_t>(centroids.size())});
   }
+  Arrange(std::span(centroids));
   ReserveOnHugePages(nodes_, items.size() / 2);
   Build(items, centroids);
 }
 
-// Adds a node over `centroids`, and returns what it covers.
+// Adds a node over `centroids`, which are arranged, and returns what it covers.
 BoxTree::Item BoxTree::Build(std::span<const Item> items,
                              std::span<Centroid> centroids) {
   const size_t index = nodes_.size();
   nodes_.emplace_back();
   reaches_.emplace_back();
-  // Whole multiples of kWidth keep the lowest nodes full.
-  const size_t count = centroids.size();
-  const size_t unit = count > kWidth ? kWidth : 1;
-  const size_t units = (count + unit - 1) / unit;
-  size_t ends[kWidth + 1];
-  for (size_t i = 0; i <= kWidth; ++i) {
-    ends[i] = std::min(count, units * i / kWidth * unit);
-  }
-  if (count > kWidth) {
-    CancellationPoint();
-    Divide(centroids, ends[2]);
-    Divide(centroids.first(ends[2]), ends[1]);
-    Divide(centroids.subspan(ends[2]), ends[3] - ends[2]);
-  }
+  static_assert(kWidth == 4);
+  if (centroids.size() > kWidth) CancellationPoint();
+  const std::array<size_t, 5> ends = Shares(centroids.size());
   Item all;
   for (int i = 0; i < kWidth; ++i) {
     const auto part = centroids.subspan(ends[i], ends[i + 1] - ends[i]);

@@ -1,11 +1,12 @@
 #include "map/reader.h"
 
+#include <atomic>
 #include <cmath>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_format.h"
-#include "core/cancel.h"
 #include "core/status.h"
+#include "core/sweep.h"
 #include "map/memory.h"
 #include "map/parallel_build.h"
 #include "map/read_parts.h"
@@ -194,25 +195,35 @@ bool HasDrivingLane(const Network& network) {
   return false;
 }
 
-}  // namespace
-
-int64_t EstimateLoadBytes(absl::string_view xodr) {
-  // pugixml's sizes. A tag may have a text node after it.
-  constexpr int64_t kBytesPerTag = 2 * 64;
+// About what pugixml takes for the markup in `text`.
+int64_t TreeBytes(absl::string_view text) {
+  constexpr int64_t kBytesPerTag = 2 * 64;  // It may have a text node after it.
   constexpr int64_t kBytesPerAttribute = 40;
-  constexpr int64_t kBytesPerByte = 2;  // Its copy, and the road network.
-  constexpr size_t kBlock = 128;        // A fixed length lets GCC vectorize.
-  int64_t bytes = kBytesPerByte * std::ssize(xodr);
-  for (; xodr.size() >= kBlock; xodr.remove_prefix(kBlock)) {
-    CancellationPoint();
+  constexpr size_t kBlock = 128;  // A fixed length lets GCC vectorize.
+  int64_t bytes = 0;
+  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
     uint8_t tags = 0;
     uint8_t attributes = 0;
     for (size_t i = 0; i < kBlock; ++i) {
-      tags += xodr.data()[i] == '<';
-      attributes += xodr.data()[i] == '=';
+      tags += text.data()[i] == '<';
+      attributes += text.data()[i] == '=';
     }
     bytes += kBytesPerTag * tags + kBytesPerAttribute * attributes;
   }
+  return bytes;
+}
+
+}  // namespace
+
+int64_t EstimateLoadBytes(absl::string_view xodr) {
+  constexpr int64_t kBytesPerByte = 2;  // Its copy, and the road network.
+  constexpr size_t kPartBytes = 256 << 10;
+  std::atomic<int64_t> bytes = kBytesPerByte * std::ssize(xodr);
+  const auto parts =
+      static_cast<int>((xodr.size() + kPartBytes - 1) / kPartBytes);
+  ParallelSweep(parts, [&](int part, int /*worker*/) {
+    bytes += TreeBytes(xodr.substr(part * kPartBytes, kPartBytes));
+  });
   return bytes;
 }
 
