@@ -86,7 +86,7 @@ void Linker::ListJunctions(std::span<const Node> nodes) {
     if (!junction_ids_.emplace(id, index).second) {
       source_.Refuse(node, "id", "an id that no other junction has");
     }
-    network_.junctions.push_back({.id = std::string(id)});
+    network_.junctions.push_back({.id = String(node, "id")});
   }
 }
 
