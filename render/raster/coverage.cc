@@ -1,6 +1,5 @@
 #include "render/raster/coverage.h"
 
-#include <algorithm>
 #include <cstring>
 
 #include "absl/functional/function_ref.h"

@@ -43,7 +43,7 @@ DrawRects::DrawRects(std::span<const Draw> draws)
       highs(count + kMeshPadding),
       indices(count + kMeshPadding) {
   for (size_t i = 0; i < count; ++i) {
-    const PackedRect rect({draws[i].x0, draws[i].y0, draws[i].x1, draws[i].y1});
+    const PackedRect rect(draws[i].pixels());
     lows[i] = rect.low;
     highs[i] = rect.high;
     indices[i] = static_cast<int32_t>(i);

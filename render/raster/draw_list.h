@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/vector.h"
+#include "render/image/rect.h"
 #include "render/lens/lens.h"
 #include "render/scene/scene.h"
 
@@ -44,6 +45,8 @@ struct Projection {
 
 // One instance at one level of detail.
 struct Draw {
+  Rect pixels() const { return {x0, y0, x1, y1}; }
+
   const Scene* scene;
   int instance_index;
   const Instance* instance;

@@ -77,7 +77,8 @@ class CutoutFiller {
     const F mine = surface.Nearness(x_px, y_px);
     const I wins = Wins(outside, mine, held);
     // One by one, as a whole struct would be copied through the stack.
-    end_->mine = hn::IfNegativeThenElse(AsFloat(wins), mine, Splat(kNothingNear));
+    end_->mine =
+        hn::IfNegativeThenElse(AsFloat(wins), mine, Splat(kNothingNear));
     end_->x_px = x_px;
     end_->y_px = y_px;
     end_->triangle = surface.triangle;
@@ -133,7 +134,8 @@ class CutoutFiller {
                               : Gather(mask.words, index);
       const F held = Load(candidate.nearness);
       Write<kOrthographic>(
-          AsInt(hn::VecFromMask(kF, mine > held)) & (word << (bit & SplatInt(31))),
+          AsInt(hn::VecFromMask(kF, mine > held)) &
+              (word << (bit & SplatInt(31))),
           mine, held, AsInt(First(candidate.triangle, ReadyTriangles::kId)),
           candidate.nearness);
     }

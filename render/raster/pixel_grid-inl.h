@@ -7,7 +7,6 @@
 #define ROADLENS_RENDER_RASTER_PIXEL_GRID_INL_H_
 #endif
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>

@@ -35,8 +35,7 @@ class TileDrawer {
 
   HWY_INLINE void Draw(int draw_index) {
     const render::Draw& draw = job_.draws[draw_index];
-    const Rect pixels =
-        Intersection({draw.x0, draw.y0, draw.x1, draw.y1}, tile_);
+    const Rect pixels = Intersection(draw.pixels(), tile_);
     const float nearest_m = draw.nearest_m - kBoxMarginM;
     if (pixels.empty() ||
         !grid_.MayShow(pixels, kOrthographic ? -nearest_m : 1 / nearest_m)) {

@@ -1,6 +1,5 @@
 #include "render/raster/setup.h"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <optional>

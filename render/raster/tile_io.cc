@@ -1,7 +1,6 @@
 #include "render/raster/tile_io.h"
 
 #include <algorithm>
-#include <array>
 
 #include "render/raster/rasterizer.h"
 

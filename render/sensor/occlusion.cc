@@ -146,8 +146,6 @@ namespace {
 HWY_EXPORT(OpenWhereHidden);
 HWY_EXPORT(CountDrawn);
 
-Rect PixelsOf(const Draw& draw) { return {draw.x0, draw.y0, draw.x1, draw.y1}; }
-
 // One object's draws on one face.
 struct Subject {
   uint32_t id = 0;
@@ -168,8 +166,8 @@ std::vector<Subject> FindSubjects(const View& view, std::span<const Draw> draws,
     if (match == objects.end() || (*match)->id != id) continue;
     Subject& subject = subjects[match - objects.begin()];
     subject.pixels = subject.draws.empty()
-                         ? PixelsOf(draws[i])
-                         : Union(subject.pixels, PixelsOf(draws[i]));
+                         ? draws[i].pixels()
+                         : Union(subject.pixels, draws[i].pixels());
     subject.id = id;
     subject.draws.push_back(i);
   }

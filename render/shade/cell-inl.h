@@ -7,13 +7,12 @@
 #endif
 
 #include <array>
-#include <span>
 
 #include "render/image/prefetch.h"
 #include "render/shade/band-inl.h"
 #include "render/shade/cell_rays-inl.h"
 #include "render/shade/half_size-inl.h"
-#include "render/shade/shade_tile.h"
+#include "render/shade/shade_cell.h"
 #include "render/shade/shader-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -95,20 +94,24 @@ struct Cell {
   Mirrors& mirrors;
   Rect pixels;
   CellRays rays;
-  TileCone cone;
+  Cone cone;
   Bands bands;
   Shares sky_shares, shaft_shares;
   Shader shader;
   std::array<Samples, kBatchVectors> batch{};
 
  private:
-  TileLights CullLights() const {
-    TileLights lights{.undersides = CullUndersides(in.undersides, cone)};
-    if (Boundsf box_m = AllAround(bands); in.has_lamps && !box_m.empty()) {
-      // Samples off the centres may see a little more.
-      box_m = {box_m.min - 0.5F, box_m.max + 0.5F};
+  CellLights CullLights() const {
+    CellLights lights{.cone = cone,
+                      .undersides = CullUndersides(in.undersides, cone),
+                      .has_lamps = in.has_lamps};
+    if (!in.has_lamps) return lights;
+    // Samples off the centres mostly see little more.
+    const Boundsf box_m = AllAround(bands);
+    if (!box_m.empty()) {
+      lights.box_m = {box_m.min - 0.5F, box_m.max + 0.5F};
       lights.spots = CullLamps(in.environment, in.visibility.pose().position_m,
-                               cone, box_m);
+                               cone, lights.box_m);
     }
     return lights;
   }

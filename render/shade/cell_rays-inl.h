@@ -13,7 +13,7 @@
 
 #include "render/image/lanes-inl.h"
 #include "render/raster/visibility.h"
-#include "render/shade/tile_lights.h"
+#include "render/shade/cell_lights.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
@@ -53,8 +53,8 @@ class CellRays {
 };
 
 // From every fourth row; the margin covers the rest, and samples off centre.
-inline TileCone ConeAround(const Visibility& visibility, const Rect& cell,
-                           const CellRays& rays) {
+inline Cone ConeAround(const Visibility& visibility, const Rect& cell,
+                       const CellRays& rays) {
   const F3 middle =
       rays.At(SplatInt(cell.height() / 2 * kCellWidth + cell.width() / 2));
   F cosine = Splat(1);

@@ -16,6 +16,7 @@
 #include "render/shade/sample-inl.h"
 #include "render/shade/sky-inl.h"
 #include "render/shade/texture-inl.h"
+#include "render/shade/weather_noise.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
@@ -56,7 +57,8 @@ class CloudLayer {
     // Far less than a texel, so that its corners tell.
     constexpr float kWidestM = 8;
     const Vec3f extent_m = box_m.extent();
-    if (std::max(extent_m.x, extent_m.y) > kWidestM / 2) return std::nullopt;
+    if (std::max({extent_m.x, extent_m.y, extent_m.z}) > kWidestM / 2)
+      return std::nullopt;
     const auto side = [](int bit) HWY_ATTR {
       return ToFloat(LaneIndex() & SplatInt(bit)) * (2.0F / bit) - 1.0F;
     };

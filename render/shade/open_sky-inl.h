@@ -40,10 +40,40 @@ inline int CountOpenSkyRows(const Cell& cell) {
   return cell.pixels.height();
 }
 
+template <typename Channels>
+HWY_INLINE void ShadeSkyInto(Cell& cell, std::span<Samples> batch,
+                             Channels& to) {
+  cell.shader.ShadeSky(batch);
+  for (size_t i = 0; i < batch.size(); ++i) {
+    StoreRgb(batch[i].nits, {to[0].data(), to[1].data(), to[2].data()},
+             static_cast<ptrdiff_t>(i * kLanes));
+  }
+}
+
+// The last pixel of every second row, which has no shaded pixel to its right.
+using LastColumn = std::array<std::array<float, kCellHeight / 2>, 3>;
+HWY_INLINE LastColumn ShadeLastColumn(Cell& cell, int rows) {
+  const std::span used(cell.batch.data(),
+                       (rows + 2 * kLanes - 1) / (2 * kLanes));
+  I y = LaneIndex() + LaneIndex();
+  for (Samples& samples : used) {
+    const I pixel = hn::Min(y, SplatInt(rows - 1)) * SplatInt(kCellWidth) +
+                    SplatInt(PaddedWidth(cell.pixels.width()) - 1);
+    samples.ray = cell.rays.ToWorld(cell.rays.At(pixel));
+    samples.shaft_share = cell.shaft_shares.At(pixel);
+    y += SplatInt(2 * kLanes);
+  }
+  LastColumn column;
+  ShadeSkyInto(cell, used, column);
+  return column;
+}
+
 // Shades every second row and column of the open sky, and fills in the rest.
 // Returns a bit for each row written, which leaves out those with edges.
 HWY_NOINLINE HWY_FLATTEN inline uint32_t ShadeOpenSky(Cell& cell) {
   const int open_rows = CountOpenSkyRows(cell);
+  if (open_rows == 0) return 0;
+  const LastColumn last = ShadeLastColumn(cell, open_rows);
   const int count = PaddedWidth(cell.pixels.width()) / 2;
   using HalfRow = std::array<std::array<float, kCellWidth / 2 + 1>, 3>;
   std::array<HalfRow, 2> halves;
@@ -74,14 +104,11 @@ HWY_NOINLINE HWY_FLATTEN inline uint32_t ShadeOpenSky(Cell& cell) {
       samples.shaft_share = cell.shaft_shares.EverySecond(pixel);
       pixel += 2 * kLanes;
     }
-    cell.shader.ShadeSky(used);
     HalfRow& half = halves[y / 2 % 2];
-    for (size_t i = 0; i < used.size(); ++i) {
-      StoreRgb(used[i].nits, {half[0].data(), half[1].data(), half[2].data()},
-               static_cast<ptrdiff_t>(i * kLanes));
-    }
-    for (auto& values : half)
-      values[count] = 2 * values[count - 1] - values[count - 2];
+    ShadeSkyInto(cell, used, half);
+    // One more, such that the last pixel is halfway to it.
+    for (int c = 0; c < 3; ++c)
+      half[c][count] = 2 * last[c][y / 2] - half[c][count - 1];
     const HalfRow& above = halves[y == 0 ? 0 : 1 - y / 2 % 2];
     // Clouds differ from the sky most in red.
     constexpr float kMostChange = 0.06F;

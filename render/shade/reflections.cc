@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <span>
 
 #include "core/parallel.h"
 
@@ -133,9 +133,10 @@ class Tracer {
       // within a pixel of the water's level is the ground itself.
       const F height_m =
           Dot(Tip(ray) * (surface_m / depth_m) - ray.from_m, up_);
-      const M hits = hn::And(
-          hn::And(surface_m<depth_m, surface_m> 0.85F * ray.passed_depth_m),
-          height_m > surface_m * pixel_rad_);
+      const M is_before = surface_m < depth_m;
+      const M is_close = surface_m > 0.85F * ray.passed_depth_m;
+      const M hits = hn::And(hn::And(is_before, is_close),
+                             height_m > surface_m * pixel_rad_);
       const F part = Saturate((surface_m - ray.passed_depth_m) /
                               Max(depth_m - ray.passed_depth_m, 1e-4F));
       const F next_m =
@@ -214,7 +215,7 @@ void SmearRows(const HalfGeometry& geometry, const Vec3f& fallback_nits,
           hn::IfThenElseZero(
               wet, Clamp(roughness - 0.05F, 0, 0.4F) * rows_per_roughness) +
           1.5F;
-      const float longest = hn::GetLane(hn::MaxOfLanes(kF, reach));
+      const float longest = Most(reach);
       const F per_row = 1.0F / reach;
       F3 sum = Splat(fallback_nits * 1e-3F);
       F weights = Splat(1e-3F);

@@ -1,11 +1,11 @@
 #include "render/shade/shade.h"
 
 #include "core/sweep.h"
+#include "render/shade/cell_lights.h"
 #include "render/shade/occlusion.h"
 #include "render/shade/reflections.h"
-#include "render/shade/shade_tile.h"
+#include "render/shade/shade_cell.h"
 #include "render/shade/shafts.h"
-#include "render/shade/tile_lights.h"
 
 namespace roadlens::render {
 

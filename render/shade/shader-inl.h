@@ -17,12 +17,13 @@
 #include "render/shade/air-inl.h"
 #include "render/shade/band-inl.h"
 #include "render/shade/brdf-inl.h"
+#include "render/shade/cell_lights.h"
 #include "render/shade/clouds-inl.h"
 #include "render/shade/material-inl.h"
 #include "render/shade/shadow-inl.h"
 #include "render/shade/sky-inl.h"
 #include "render/shade/surface-inl.h"
-#include "render/shade/tile_lights.h"
+#include "render/shade/water-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
@@ -31,12 +32,11 @@ namespace roadlens::render::HWY_NAMESPACE {
 class Shader {
  public:
   Shader(const Visibility& visibility, const Environment& environment,
-         Quality quality, TileLights lights)
+         Quality quality, CellLights lights)
       : environment_(environment),
         sky_(environment.sky),
         quality_(quality),
         lights_(std::move(lights)),
-        spots_(lights_.spots),
         to_light_(environment.shadows.to_light()),
         eye_m_(visibility.pose().position_m),
         pixel_rad_(static_cast<float>(1 / visibility.lens().focal_px())),
@@ -52,15 +52,7 @@ class Shader {
   // The batches that follow lie in `band`, which must last until Leave.
   HWY_NOINLINE HWY_FLATTEN void Enter(const Band& band, bool has_shafts) {
     settled_ = {.far_m = band.far_m};
-    if (!lights_.spots.empty()) {
-      spot_count_ =
-          std::ranges::copy_if(lights_.spots, spots_.begin(),
-                               [box_m = band.Box()](const Spot& spot) {
-                                 return spot.MayLight(box_m);
-                               })
-              .out -
-          spots_.begin();
-    }
+    if (!lights_.spots.empty()) KeepLampsOn(band.Box());
     if (!band.is_compact) return;
     settled_.unasked = &band;
     if (environment_.sun.lux != Vec3f(0))
@@ -69,15 +61,12 @@ class Shader {
   }
 
   // The batches that follow lie anywhere in the cell.
-  void Leave() {
-    settled_ = {};
-    spots_ = lights_.spots;
-    spot_count_ = spots_.size();
-  }
+  void Leave() { settled_ = {.may_stray = lights_.has_lamps}; }
 
   void Shade(std::span<Samples> batch) {
     const std::span<MaterialUse> uses = ReadSurfaces(batch);
     if (uses.empty()) return ShadeSky(batch);
+    if (settled_.may_stray) CullLampsFor(batch);
     AskForTexels(uses);
     std::array<F, kBatchVectors> sun_shares;
     FindSunShares(batch, sun_shares.data());
@@ -106,6 +95,7 @@ class Shader {
     // Its shadows are looked at only once something in it faces the sun.
     const Band* unasked = nullptr;
     float far_m = 2 * kFarM;
+    bool may_stray = false;  // Out of the box that lamps were culled to.
     std::optional<float> sun_share, cloud_share;
     std::optional<Air::Lines> air;
   };
@@ -118,6 +108,32 @@ class Shader {
   HWY_NOINLINE HWY_FLATTEN std::span<MaterialUse> ReadSurfaces(
       std::span<Samples> batch) {
     return surfaces_.Read(batch);
+  }
+
+  void KeepLampsOn(const Boundsf& box_m) {
+    spots_.clear();
+    for (const Spot& spot : lights_.spots) {
+      if (spot.MayLight(box_m)) spots_.push_back(spot);
+    }
+  }
+
+  // A sample between pixel centres can see a thing that none of them does.
+  HWY_NOINLINE HWY_FLATTEN void CullLampsFor(std::span<const Samples> batch) {
+    F3 low_m = Splat(Vec3f(1e30F));
+    F3 high_m = Splat(Vec3f(-1e30F));
+    for (const Samples& samples : batch) {
+      const F3 point_m = samples.ray * samples.range_m;
+      low_m = Select(samples.is_surface, Min(low_m, point_m), low_m);
+      high_m = Select(samples.is_surface, Max(high_m, point_m), high_m);
+    }
+    const Boundsf box_m{Least(low_m), Most(high_m)};
+    Boundsf both_m = lights_.box_m;
+    both_m.Add(box_m);
+    if (both_m.min != lights_.box_m.min || both_m.max != lights_.box_m.max) {
+      lights_.box_m = both_m;
+      lights_.spots = CullLamps(environment_, eye_m_, lights_.cone, both_m);
+    }
+    KeepLampsOn(box_m);
   }
 
   HWY_NOINLINE HWY_FLATTEN void AskForTexels(std::span<MaterialUse> uses) {
@@ -262,7 +278,7 @@ class Shader {
   HWY_INLINE F3 LampNits(const Samples& samples, const Brdf& brdf) const {
     const F3 point_m = samples.ray * samples.range_m;
     F3 nits = Splat(Vec3f(0));
-    for (const Spot& spot : std::span(spots_.data(), spot_count_)) {
+    for (const Spot& spot : spots_) {
       const F3 to_lamp_m = Splat(spot.position_m) - point_m;
       const F squared_m2 = Dot(to_lamp_m, to_lamp_m);
       const F reach = squared_m2 * spot.inverse_range_squared;
@@ -318,7 +334,7 @@ class Shader {
                           Splat(environment_.sun.lux) * sun_share;
       }
       // Lamps have no shadow maps, so occlusion stands in for them.
-      if (spot_count_ > 0)
+      if (!spots_.empty())
         nits = nits +
                LampNits(samples, brdf) * (0.15F + 0.85F * samples.sky_share);
       samples.nits =
@@ -340,10 +356,8 @@ class Shader {
   const Environment& environment_;
   const Sky& sky_;
   Quality quality_;
-  TileLights lights_;
-  // The first `spot_count_` may reach the batch.
-  std::vector<Spot> spots_;
-  size_t spot_count_ = spots_.size();
+  CellLights lights_;
+  std::vector<Spot> spots_;  // Those that may reach the batch.
   Mat3f to_light_;
   Vec3 eye_m_;
   float pixel_rad_;

@@ -204,8 +204,9 @@ class ShadowReader {
           continue;
         }
         const auto block_of = [&](Vec2f texel) {
-          return (glm::clamp(glm::ivec2(texel - Vec2f(at * kShadowPageStep)), 0,
-                             kShadowPageStep) +
+          return (glm::clamp(
+                      glm::ivec2(texel - Vec2f(at) * float{kShadowPageStep}), 0,
+                      kShadowPageStep) +
                   kShadowPageBorder) /
                  kShadowBlockTexels;
         };

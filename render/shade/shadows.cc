@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 #include <vector>
 
 #include "core/cancel.h"
@@ -14,7 +13,7 @@
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 #include <hwy/highway.h>
 
-#include "render/image/simd-inl.h"
+#include "render/image/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace roadlens::render::HWY_NAMESPACE {
@@ -43,8 +42,8 @@ void FindRanges(const Rect& touched, ShadowPage& page) {
           most = hn::Max(most, texels);
         }
       }
-      page.ranges_m.At(2 * x, y) = hn::GetLane(hn::MinOfLanes(kF, least));
-      page.ranges_m.At(2 * x + 1, y) = hn::GetLane(hn::MaxOfLanes(kF, most));
+      page.ranges_m.At(2 * x, y) = Least(least);
+      page.ranges_m.At(2 * x + 1, y) = Most(most);
     }
   }
 }
@@ -115,12 +114,8 @@ void Shadows::DrawPage(const Scene& scene, const ShadowPageKey& key,
   Rect touched{kShadowPageTexels, kShadowPageTexels, 0, 0};
   for (size_t i = 0; i < list.draws.size(); ++i) {
     if (std::ranges::any_of(list.draws[i].mesh->materials, casts)) {
-      const Draw& draw = list.draws[i];
       casters.push_back(static_cast<int32_t>(i));
-      touched = {std::min<int>(touched.x0, draw.x0),
-                 std::min<int>(touched.y0, draw.y0),
-                 std::max<int>(touched.x1, draw.x1),
-                 std::max<int>(touched.y1, draw.y1)};
+      touched = Union(touched, list.draws[i].pixels());
     }
   }
   if (casters.empty()) return;

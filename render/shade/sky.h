@@ -6,7 +6,6 @@
 #include "core/vector.h"
 #include "core/weather.h"
 #include "render/scene/sky_image.h"
-#include "render/scene/texture.h"
 #include "render/shade/light.h"
 
 namespace roadlens::render {
@@ -52,11 +51,6 @@ Sky MakeSky(const Weather& weather, const Sun& sun, double time_s,
 
 inline constexpr float kCloudHeightM = 1500;
 inline constexpr float kCloudPeriodM = 10240;
-
-// Red is noise with evenly spread values, so that a threshold at t covers 1 - t
-// of the sky or the road. Green and blue are the slopes of red along u and v,
-// and alpha is other noise.
-const Texture& WeatherNoise();
 
 }  // namespace roadlens::render
 

@@ -10,7 +10,6 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
 
 #include "render/image/lanes-inl.h"
 #include "render/image/simd-inl.h"

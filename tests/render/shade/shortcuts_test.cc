@@ -108,6 +108,28 @@ TEST(ShortcutsTest, EachPixelIsSeenThroughItsOwnLengthOfFog) {
   }
 }
 
+TEST(ShortcutsTest, ALampLightsAWireThatNoPixelCentreSees) {
+  for (const Quality quality : {Quality::kStandard, Quality::kHigh}) {
+    LightMeter meter{.snapshot = {.weather = CleanAir(-90)},
+                     .camera = {},
+                     .quality = quality};
+    meter.snapshot.weather.rayleigh_scattering_scale = 0;
+    // A pixel is a metre wide there, and the centres are at y = -0.5 and 0.5.
+    AddBox(meter.town, Matte(0.5F), {80, 0, 0}, {0.01, 0.15, 100});
+    AddBox(meter.town, Matte(0), {300, 0, 0}, {1, 400, 400});
+    const double unlit_nits = meter.Render().Nits({80, 0.5, 0.5});
+    meter.town.lamps = {{.position_m = {70, 0, 0.5},
+                         .direction = {1, 0, 0},
+                         .intensity_cd = Vec3f(50),
+                         .range_m = 100}};
+    // One sample in five, a little less as bright samples weigh less.
+    const double share = (meter.Render().Nits({80, 0.5, 0.5}) - unlit_nits) /
+                         (0.5 * (50 / 100.0) / kPi);
+    EXPECT_GT(share, 0.15);
+    EXPECT_LT(share, 0.2);
+  }
+}
+
 // High quality works out every pixel of the sky.
 TEST(ShortcutsTest, TheSkyKeepsItsSunAndTheEdgesOfItsClouds) {
   for (const double cloudiness : {0.0, 20.0, 60.0, 100.0}) {
@@ -123,7 +145,7 @@ TEST(ShortcutsTest, TheSkyKeepsItsSunAndTheEdgesOfItsClouds) {
     double squares = 0;
     for (size_t i = 0; i < exact.size(); ++i) {
       const double error = Luminance(filled[i]) / Luminance(exact[i]) - 1;
-      ASSERT_LT(std::abs(error), 0.15) << cloudiness << ", pixel " << i;
+      ASSERT_LT(std::abs(error), 0.08) << cloudiness << ", pixel " << i;
       squares += error * error;
     }
     EXPECT_LT(std::sqrt(squares / static_cast<double>(exact.size())), 0.005);

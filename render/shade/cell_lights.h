@@ -1,5 +1,5 @@
-#ifndef ROADLENS_RENDER_SHADE_TILE_LIGHTS_H_
-#define ROADLENS_RENDER_SHADE_TILE_LIGHTS_H_
+#ifndef ROADLENS_RENDER_SHADE_CELL_LIGHTS_H_
+#define ROADLENS_RENDER_SHADE_CELL_LIGHTS_H_
 
 #include <span>
 #include <vector>
@@ -26,18 +26,21 @@ struct Spot {
   float cone_scale, cone_offset;
 };
 
-// What lights or darkens the surfaces of one tile, besides sun and sky.
-struct TileLights {
-  std::vector<Spot> spots;
-  std::vector<Underside> undersides;
-};
-
-// A cone from the origin, such as that around the rays of a tile.
-struct TileCone {
+// A cone from the origin, such as that around the rays of a cell.
+struct Cone {
   Vec3f axis;
   float cosine;  // Of its half angle.
 
   bool Touches(const Vec3f& center_m, float radius_m) const;
+};
+
+// What lights or darkens the surfaces of one cell, besides sun and sky.
+struct CellLights {
+  Cone cone;
+  std::vector<Underside> undersides;
+  bool has_lamps = false;   // Whether any is lit, anywhere.
+  Boundsf box_m;            // From the eye.
+  std::vector<Spot> spots;  // Those that reach both the cone and the box.
 };
 
 bool HasLitLamps(const Environment& environment);
@@ -45,11 +48,11 @@ bool HasLitLamps(const Environment& environment);
 // Every lit lamp that can reach a surface inside both `cone` and `from_eye_m`,
 // however far from the eye.
 std::vector<Spot> CullLamps(const Environment& environment, const Vec3& eye_m,
-                            const TileCone& cone, const Boundsf& from_eye_m);
+                            const Cone& cone, const Boundsf& from_eye_m);
 
 std::vector<Underside> CullUndersides(std::span<const Underside> undersides,
-                                      const TileCone& cone);
+                                      const Cone& cone);
 
 }  // namespace roadlens::render
 
-#endif  // ROADLENS_RENDER_SHADE_TILE_LIGHTS_H_
+#endif  // ROADLENS_RENDER_SHADE_CELL_LIGHTS_H_

@@ -1,5 +1,5 @@
-#ifndef ROADLENS_RENDER_SHADE_SHADE_TILE_H_
-#define ROADLENS_RENDER_SHADE_SHADE_TILE_H_
+#ifndef ROADLENS_RENDER_SHADE_SHADE_CELL_H_
+#define ROADLENS_RENDER_SHADE_SHADE_CELL_H_
 
 #include <vector>
 
@@ -31,4 +31,4 @@ void ShadeCell(const ShadeInputs& in, int cell, ShadedImage& out,
 
 }  // namespace roadlens::render
 
-#endif  // ROADLENS_RENDER_SHADE_SHADE_TILE_H_
+#endif  // ROADLENS_RENDER_SHADE_SHADE_CELL_H_

@@ -1,4 +1,4 @@
-#include "render/shade/tile_lights.h"
+#include "render/shade/cell_lights.h"
 
 #include <algorithm>
 #include <cmath>
@@ -37,7 +37,7 @@ bool Spot::MayLight(const Boundsf& box_m) const {
   const Vec3f gap_m = position_m - glm::clamp(position_m, box_m.min, box_m.max);
   if (glm::dot(gap_m, gap_m) * inverse_range_squared >= 1) return false;
   // Flattening only narrows the round cone.
-  const TileCone cone{axis, -cone_offset / cone_scale};
+  const Cone cone{axis, -cone_offset / cone_scale};
   return cone.Touches(box_m.center() - position_m, glm::length(box_m.extent()));
 }
 
@@ -49,7 +49,7 @@ bool HasLitLamps(const Environment& environment) {
              [&](const Lamp& lamp) { return IsLit(lamp, environment); });
 }
 
-bool TileCone::Touches(const Vec3f& center_m, float radius_m) const {
+bool Cone::Touches(const Vec3f& center_m, float radius_m) const {
   const float along_m = glm::dot(center_m, axis);
   return cosine <= 0 || glm::length(center_m - axis * along_m) * cosine -
                                 along_m * std::sqrt(1 - cosine * cosine) <=
@@ -57,7 +57,7 @@ bool TileCone::Touches(const Vec3f& center_m, float radius_m) const {
 }
 
 std::vector<Underside> CullUndersides(std::span<const Underside> undersides,
-                                      const TileCone& cone) {
+                                      const Cone& cone) {
   std::vector<Underside> touched;
   for (const Underside& underside : undersides) {
     if (cone.Touches(underside.center_m, underside.radius_m))
@@ -67,7 +67,7 @@ std::vector<Underside> CullUndersides(std::span<const Underside> undersides,
 }
 
 std::vector<Spot> CullLamps(const Environment& environment, const Vec3& eye_m,
-                            const TileCone& cone, const Boundsf& from_eye_m) {
+                            const Cone& cone, const Boundsf& from_eye_m) {
   const auto from_eye = [&](const Bounds& box_m) {
     return Boundsf{Vec3f(box_m.min - eye_m), Vec3f(box_m.max - eye_m)};
   };

@@ -1,10 +1,10 @@
-#include "render/shade/shade_tile.h"
+#include "render/shade/shade_cell.h"
 
 #include <algorithm>
 #include <span>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "render/shade/shade_tile.cc"
+#define HWY_TARGET_INCLUDE "render/shade/shade_cell.cc"
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 #include <hwy/highway.h>
 
