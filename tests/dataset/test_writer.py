@@ -101,6 +101,17 @@ def test_a_dataset_of_version_1_reads_as_worked_out_by_hand(recorded, age):
     assert box["center"] == pytest.approx([0, 0.7, 6], abs=1e-3)
 
 
+@pytest.mark.parametrize("output", ["rgb", "semantic", "depth", "instance", "normals", "flow"])
+def test_a_damaged_image_is_named_with_a_cause(tmp_path, output):
+    sample = next(dataset.read(shutil.copytree(VERSION_1, tmp_path / "copy")))
+    path = sample.folder / sample.record["cameras"]["front"]["files"][output]
+    whole = path.read_bytes()
+    for damaged in (b"", whole[: len(whole) // 2], whole[:40].ljust(len(whole), b"\0")):
+        path.write_bytes(damaged)
+        with pytest.raises(rl.Error, match=rf"cannot read .*{path.name}': (?!None)\w"):
+            sample.load("front", output)
+
+
 def test_todays_files_have_every_name_and_field_of_version_1(recorded):
     assert len(contents(VERSION_1)) == 20
     assert contents(VERSION_1).keys() <= contents(recorded).keys()

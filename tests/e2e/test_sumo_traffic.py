@@ -1,5 +1,6 @@
 """Real SUMO's traffic keeps to the map's lanes and obeys the lights that are shown."""
 
+import gzip
 from collections import Counter, defaultdict
 from xml.etree import ElementTree
 
@@ -249,3 +250,23 @@ def test_a_scenario_overwrites_nothing_and_refuses_what_cannot_work(client, demo
     paths = STRAIGHT.replace(b"driving", b"sidewalk")
     with refused("INVALID_ARGUMENT", "no lane"):
         sumo.write_scenario(client.load_map(paths), paths, tmp_path / "paths")
+
+
+NET_GZ = gzip.compress(b'<net version="1.20"><location netOffset="0,0"/></net>', mtime=0)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"<net/>", "Not a gzipped file"),
+        (NET_GZ[:15], "ended before"),
+        (NET_GZ[:10] + b"\xff" * 20, "invalid block type"),
+    ],
+    ids=["plain", "cut", "garbled"],
+)
+def test_a_damaged_compressed_network_is_named_with_a_cause(tmp_path, data, cause):
+    (tmp_path / "city.net.xml.gz").write_bytes(data)
+    config = tmp_path / "city.sumocfg"
+    config.write_text('<configuration><net-file value="city.net.xml.gz"/></configuration>')
+    with refused("FAILED_PRECONDITION", "city.net.xml.gz", cause):
+        sumo.export_map(config)

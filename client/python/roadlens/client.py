@@ -53,10 +53,8 @@ class Client:
             raise errors.invalid("opendrive is XML text; expected its bytes, or a path")
         with errors.checking("opendrive"):
             if not isinstance(opendrive, bytes | bytearray | memoryview):
-                try:
+                with errors.blaming("read", opendrive):
                     opendrive = Path(opendrive).read_bytes()
-                except OSError as error:
-                    raise errors.from_os(error, f"read {os.fspath(opendrive)!r}") from error
         with errors.checking("budget"):
             limits = map_pb2.BuildBudget(**(budget or {}))
         upload = (

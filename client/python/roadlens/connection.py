@@ -192,6 +192,6 @@ class Connection:
 
     def _start(self, method: str, request: object, route: str, timeout_s: float | None) -> Any:
         if self.closed:
-            raise errors.Error(grpc.StatusCode.FAILED_PRECONDITION, "the client is closed")
+            raise errors.refusal("the client is closed")
         metadata = (("roadlens-route", route), *self._metadata)
         return self._methods[method](request, timeout_s, metadata)

@@ -12,11 +12,8 @@ File = str | os.PathLike[str]
 
 
 def _read(path: File, argument: str) -> bytes:
-    try:
-        with errors.checking(argument):
-            return Path(path).read_bytes()
-    except OSError as error:
-        raise errors.from_os(error, f"read {argument} {os.fspath(path)!r}") from error
+    with errors.blaming(f"read {argument}", path), errors.checking(argument):
+        return Path(path).read_bytes()
 
 
 def _read_pem(path: File | None, argument: str, holds: str) -> bytes | None:

@@ -34,12 +34,10 @@ def write_credits(folder: str | os.PathLike[str], credits: Iterable[Credit | str
     lines = {str(credit).encode() for credit in credits}
     if not lines:
         return
-    try:
+    with errors.blaming("write", path):
         known = set(path.read_bytes().splitlines()) if path.exists() else set()
         if not lines <= known:
             # A kill must not lose the lines that earlier pictures owe.
             partial = path.with_name(f"{FILE_NAME}.partial")
             partial.write_bytes(b"".join(line + b"\n" for line in sorted(lines | known)))
             partial.replace(path)
-    except OSError as error:
-        raise errors.from_os(error, f"write {str(path)!r}") from error

@@ -1,6 +1,9 @@
 """The one exception that the package raises."""
 
+import os
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import grpc
@@ -43,6 +46,11 @@ def invalid(message: str) -> Error:
     return Error(grpc.StatusCode.INVALID_ARGUMENT, message, "INVALID_REQUEST")
 
 
+def refusal(message: str) -> Error:
+    """A call that the state of this machine, or of an object, does not allow."""
+    return Error(grpc.StatusCode.FAILED_PRECONDITION, message)
+
+
 def from_proto(error: common_pb2.Error, context: str = "") -> Error:
     reason = common_pb2.Error.Reason.Name(error.reason)
     return Error(_CODES[error.code], context + error.message, reason, error.retryable)
@@ -66,7 +74,17 @@ def from_os(error: OSError, action: str) -> Error:
         code = grpc.StatusCode.NOT_FOUND
     elif isinstance(error, PermissionError):
         code = grpc.StatusCode.PERMISSION_DENIED
-    return Error(code, f"cannot {action}: {error.strerror}")
+    # Only the system's errors have a `strerror`; Pillow's and gzip's do not.
+    return Error(code, f"cannot {action}: {error.strerror or error}")
+
+
+@contextmanager
+def blaming(verb: str, path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turns an `OSError` into "cannot VERB PATH: why"."""
+    try:
+        yield
+    except OSError as error:
+        raise from_os(error, f"{verb} {os.fspath(path)!r}") from error
 
 
 # What NumPy, Protobuf and struct raise for a value of the wrong type, shape or size.

@@ -75,10 +75,8 @@ def _entry(given: Any) -> Entry:
 def read(path: Path, ids: Sequence[str] = ()) -> list[Entry]:
     """The entries with those ids, or without any, all of them."""
     entries: dict[str, Entry] = {}
-    try:
+    with errors.blaming("read", path):
         text = path.read_bytes()
-    except OSError as error:
-        raise errors.from_os(error, f"read {str(path)!r}") from error
     with errors.checking(repr(str(path))):
         manifest = json.loads(text)
         if (version := _field(manifest, "format", int)) != 1:

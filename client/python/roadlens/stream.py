@@ -178,7 +178,7 @@ class Stream:
 
     def _send(self, tick: Tick | world_pb2.Tick) -> WireTick:
         if self._closed:
-            raise errors.Error(grpc.StatusCode.FAILED_PRECONDITION, "the stream is closed")
+            raise errors.refusal("the stream is closed")
         sent = serialize(tick)
         self._unanswered.append(sent)
         if self._call is not None:

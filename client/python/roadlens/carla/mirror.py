@@ -39,7 +39,7 @@ def connect(host: str = "127.0.0.1", port: int = 2000, *, timeout_s: float = 20.
         carla = importlib.import_module("carla")
     except ImportError as error:
         advice = "install the version that the server has, as in: pip install 'roadlens[carla]'"
-        raise errors.Error(grpc.StatusCode.FAILED_PRECONDITION, f"{error}; {advice}") from None
+        raise errors.refusal(f"{error}; {advice}") from None
     with _calling(), errors.checking("CARLA's address"):
         client = carla.Client(host, port)
         client.set_timeout(timeout_s)

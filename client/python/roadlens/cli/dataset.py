@@ -23,7 +23,7 @@ from pathlib import Path
 from roadlens import errors
 from roadlens.cli import shared
 from roadlens.client import Client, launch
-from roadlens.dataset import files, folder, generate, plan, records, rehearsal, space
+from roadlens.dataset import folder, generate, plan, records, rehearsal, space
 from roadlens.dataset.rig import read_rig
 
 
@@ -91,7 +91,7 @@ def describe(parser: argparse.ArgumentParser) -> None:
 
 
 def _sha256(path: Path) -> str:
-    with files.blaming("read", path), path.open("rb") as file:
+    with errors.blaming("read", path), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
+from roadlens import errors
 from roadlens.dataset import files, journal
 from roadlens.dataset.files import Json
 from roadlens.labels import Tag
@@ -84,7 +85,7 @@ class Annotations:
         self._episode = episode
         self._folder = episode.relative_to(root).as_posix()
         self._lenses = calibration["cameras"]
-        with files.blaming("write to", episode), ExitStack() as stack:
+        with errors.blaming("write to", episode), ExitStack() as stack:
             spools = (stack.enter_context(tempfile.TemporaryFile(dir=episode)) for _ in range(2))
             self._lists = _Lists(*spools)
             for record in journal.records(episode):
@@ -140,8 +141,8 @@ def merge(root: Path, episodes: Iterable[Path]) -> None:
     with _writing(root) as lists:
         for episode in episodes:
             path = episode / journal.ANNOTATIONS
-            with files.blaming("merge", path), path.open("rb") as lines:
+            with errors.blaming("merge", path), path.open("rb") as lines:
                 if not _append(lists, lines):
-                    raise files.refusal(
+                    raise errors.refusal(
                         f"{str(path)!r} was cut short or edited; delete it and run this again"
                     )

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from roadlens import errors
 from roadlens.dataset import coco, files, folder, journal, records
 from roadlens.dataset.files import Json
 from roadlens.dataset.rig import Rig
@@ -25,7 +26,7 @@ class EpisodeWriter:
         self._root = root
         self._episode = episode
         self.folder = folder.episode_folder(root, episode)
-        with files.blaming("write to", self.folder):
+        with errors.blaming("write to", self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
             try:
                 self._journal = files.open_locked(self.folder / journal.SAMPLES, wait=False)
@@ -37,7 +38,7 @@ class EpisodeWriter:
         try:
             self.found = journal.progress(self.folder)
             self._credits = folder.read_credits(self.folder)
-            with files.blaming("write to", self.folder):
+            with errors.blaming("write to", self.folder):
                 cut = self.found.size != self._journal.tell()
                 if cut or not journal.is_closed_at(self.folder, self.found.samples):
                     folder.reopen(root, self.folder)
@@ -68,7 +69,7 @@ class EpisodeWriter:
         record, saved = records.sample(rig, shots, index, vehicle_id)
         for name, data in saved.items():
             path = self.folder / name
-            with files.blaming("write to", path.parent):
+            with errors.blaming("write to", path.parent):
                 path.parent.mkdir(parents=True, exist_ok=True)
             files.write(path, data)
         line = files.one_line(record) + b"\n"
@@ -78,9 +79,9 @@ class EpisodeWriter:
         if not owed <= self._credits:
             self._credits |= owed
             folder.write_credits(self.folder, self._credits)
-        with files.blaming("write", self.folder / journal.ANNOTATIONS):
+        with errors.blaming("write", self.folder / journal.ANNOTATIONS):
             self._coco().add(record)
-        with files.blaming("write", self.folder / journal.SAMPLES):
+        with errors.blaming("write", self.folder / journal.SAMPLES):
             self._journal.write(line)
             self._journal.flush()
         self.samples += 1
@@ -99,10 +100,10 @@ class EpisodeWriter:
             job.result()
         if journal.is_finished(self.folder):
             return
-        with files.blaming("write", self.folder / journal.SAMPLES):
+        with errors.blaming("write", self.folder / journal.SAMPLES):
             os.fsync(self._journal.fileno())
         self._coco().write()
-        with files.blaming("check", self.folder):
+        with errors.blaming("check", self.folder):
             summary = self._episode | journal.summary(self.folder, self.samples)
         files.write_json(self.folder / journal.SUMMARY, summary)
 

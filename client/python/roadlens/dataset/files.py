@@ -10,8 +10,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import grpc
-
 from roadlens import errors
 
 Json = dict[str, Any]
@@ -19,18 +17,6 @@ Json = dict[str, Any]
 PARTIAL = ".partial"
 _MAX_NAME = 48
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
-
-
-def refusal(message: str) -> errors.Error:
-    return errors.Error(grpc.StatusCode.FAILED_PRECONDITION, message)
-
-
-@contextmanager
-def blaming(verb: str, path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise errors.from_os(error, f"{verb} {str(path)!r}") from error
 
 
 @contextmanager
@@ -41,7 +27,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     must therefore hold the lock that covers `path`.
     """
     partial = path.with_name(path.name + PARTIAL)
-    with blaming("write", path):
+    with errors.blaming("write", path):
         try:
             with partial.open("wb") as file:
                 yield file
@@ -68,12 +54,12 @@ def write_json(path: Path, value: Json) -> None:
 
 
 def read_json(path: Path) -> Json:
-    with blaming("read", path):
+    with errors.blaming("read", path):
         data = path.read_bytes()
     with suppress(ValueError):
         if isinstance(value := json.loads(data), dict):
             return value
-    raise refusal(f"{str(path)!r} is not a JSON object")
+    raise errors.refusal(f"{str(path)!r} is not a JSON object")
 
 
 def open_locked(path: Path, *, wait: bool = True) -> BinaryIO:

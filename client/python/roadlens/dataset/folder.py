@@ -49,9 +49,9 @@ def describe(rig: Rig, settings: Json, episodes: list[Json]) -> Json:
 def read_description(root: Path) -> Json:
     description = files.read_json(root / DESCRIPTION)
     if description.get("format") != FORMAT:
-        raise files.refusal(f"{str(root / DESCRIPTION)!r} is not from roadlens")
+        raise errors.refusal(f"{str(root / DESCRIPTION)!r} is not from roadlens")
     if description.get("version") != FORMAT_VERSION:
-        raise files.refusal(
+        raise errors.refusal(
             f"{str(root)!r} is in format version {description.get('version')!r}; "
             f"this release of roadlens knows version {FORMAT_VERSION}"
         )
@@ -64,12 +64,12 @@ def episode_folder(root: Path, episode: Json) -> Path:
 
 
 def _contents(root: Path) -> set[str]:
-    with files.blaming("write to", root):
+    with errors.blaming("write to", root):
         return set(os.listdir(root)) - _HARMLESS if root.exists() else set()
 
 
 def _occupied(root: Path, contents: set[str]) -> Exception:
-    return files.refusal(
+    return errors.refusal(
         f"{str(root)!r} already holds {min(contents)!r}; choose a new or empty folder"
     )
 
@@ -100,7 +100,7 @@ def check_resumable(root: Path, description: Json) -> bool:
     saved = read_description(root)
     for part, place in (("settings", ""), ("rig", "rig"), ("episodes", "episodes")):
         for difference in _differences(place, saved.get(part), description[part]):
-            raise files.refusal(
+            raise errors.refusal(
                 f"{str(root)!r} holds another run: {difference}; "
                 "repeat its settings to resume it, or choose a new folder"
             )
@@ -109,7 +109,7 @@ def check_resumable(root: Path, description: Json) -> bool:
 
 @contextmanager
 def _locked(root: Path) -> Iterator[None]:
-    with files.blaming("write to", root):
+    with errors.blaming("write to", root):
         root.mkdir(parents=True, exist_ok=True)
         with files.open_locked(root / _LOCK):
             yield
@@ -135,7 +135,7 @@ def reopen(root: Path, episode: Path) -> None:
 
 def read_credits(folder: Path) -> set[bytes]:
     path = folder / credits.FILE_NAME
-    with files.blaming("read", path):
+    with errors.blaming("read", path):
         return set(path.read_bytes().splitlines()) if path.exists() else set()
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from roadlens import errors
 from roadlens.client import Client
-from roadlens.dataset import files, folder, journal, traffic
+from roadlens.dataset import folder, journal, traffic
 from roadlens.dataset.episode import Busy, EpisodeWriter
 from roadlens.dataset.files import Json
 from roadlens.dataset.plan import Episode, Plan
@@ -40,7 +40,7 @@ def _check_replay(tick: world_pb2.Tick, last: Json, episode: Path) -> None:
         car = next(actor.transform for actor in tick.actors if actor.id == traffic.VEHICLE_ID)
         saved = [row[3] for row in last["vehicle_to_world"][:3]]
         if math.dist(saved, (car.x, car.y, car.z)) > 1e-3:
-            raise files.refusal(
+            raise errors.refusal(
                 f"{str(episode)!r} was begun in other traffic than this release makes; "
                 "delete that folder and run this again"
             )

@@ -15,6 +15,7 @@ from isal import isal_zlib
 from numpy.typing import NDArray
 from PIL import Image
 
+from roadlens import errors
 from roadlens.dataset.rig import Mount
 from roadlens.shot import Shot
 
@@ -22,6 +23,8 @@ _LEVEL = 2
 _GZIP = 31  # As zlib's window bits.
 _SKY_M = 1000  # The server's depth for the sky, and its limit for all else.
 _SUFFIXES = {"depth": "tiff", "normals": "npy.gz", "flow": "npy.gz"}
+# What the decoders raise besides OSError; SyntaxError is Pillow's for a broken PNG chunk.
+_DAMAGE = (EOFError, SyntaxError, ValueError, isal_zlib.error)
 
 
 def _float_tiff(values: NDArray[np.float32]) -> bytes:
@@ -100,9 +103,17 @@ def encode(shot: Shot, output: str) -> bytes:
     return _npy_gz(values)
 
 
-def load(path: Path, output: str) -> NDArray[Any]:
+def _decode(path: Path) -> NDArray[Any]:
     if path.suffix == ".gz":
         return np.asarray(np.load(io.BytesIO(isal_zlib.decompress(path.read_bytes(), _GZIP))))
     with Image.open(path) as image:
-        pixels = np.array(image)
+        return np.array(image)
+
+
+def load(path: Path, output: str) -> NDArray[Any]:
+    try:
+        with errors.blaming("read", path):
+            pixels = _decode(path)
+    except _DAMAGE as error:
+        raise errors.refusal(f"cannot read {str(path)!r}: {error}") from error
     return np.asarray(pixels.view("<u4")[..., 0]) if output == "instance" else pixels

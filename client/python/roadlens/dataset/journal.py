@@ -22,7 +22,7 @@ ANNOTATIONS = "annotations.json"
 def _lines(episode: Path) -> Iterator[bytes]:
     """Leaves out a last line that is still being written, or that a kill cut short."""
     path = episode / SAMPLES
-    with files.blaming("read", path):
+    with errors.blaming("read", path):
         if path.exists():
             with path.open("rb") as file:
                 yield from (line for line in file if line.endswith(b"\n"))
@@ -33,7 +33,7 @@ def records(episode: Path) -> Iterator[Json]:
         try:
             yield json.loads(line)
         except ValueError as error:
-            raise files.refusal(f"{str(episode / SAMPLES)!r}: line {number} is damaged") from error
+            raise errors.refusal(f"{str(episode / SAMPLES)!r}: line {number} is damaged") from error
 
 
 @dataclass(slots=True)
@@ -56,7 +56,7 @@ def _is_whole(episode: Path, record: Json) -> bool:
 def progress(episode: Path) -> Progress:
     found = Progress()
     for line in _lines(episode):
-        with files.blaming("check", episode):
+        with errors.blaming("check", episode):
             try:
                 record = json.loads(line)
                 if record["index"] != found.samples or not _is_whole(episode, record):

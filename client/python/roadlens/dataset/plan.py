@@ -41,7 +41,7 @@ class MapFile:
                 error.code, f"{self.path}: {error.message}", error.reason, error.retryable
             ) from error
         if town.id != self.sha256:
-            raise files.refusal(f"{self.path} has changed since this run began")
+            raise errors.refusal(f"{self.path} has changed since this run began")
         return town
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from roadlens.dataset import files, images, journal
+from roadlens.dataset import images, journal
 from roadlens.dataset.files import Json
 
 FILE_NAME = "preview.webp"
@@ -64,8 +64,7 @@ def _panel(path: Path, output: str, boxes: list[Json]) -> Image.Image:
 
 def _frame(episode: Path, view: Json) -> Image.Image:
     shown = [output for output in _PANELS if output in view["files"]] or list(view["files"])[:1]
-    with files.blaming("read a picture in", episode):
-        panels = [_panel(episode / view["files"][key], key, view.get("boxes", [])) for key in shown]
+    panels = [_panel(episode / view["files"][key], key, view.get("boxes", [])) for key in shown]
     width, height = panels[0].size
     frame = Image.new("RGB", (width * len(panels), height))
     for column, panel in enumerate(panels):

@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from roadlens import wire
+from roadlens import errors, wire
 from roadlens.dataset import files, images, journal
 from roadlens.dataset import folder as root_folder
 from roadlens.dataset.files import Json
@@ -26,10 +26,9 @@ class Sample:
     def load(self, camera: str, output: str) -> NDArray[Any]:
         """An image, shaped as in a `Shot`. Sky is +inf in depth; invalid depth and flow are NaN."""
         if camera not in self.record["cameras"]:
-            raise files.refusal(f"camera is {camera!r}; expected one of {list(self.calibration)}")
+            raise errors.refusal(f"camera is {camera!r}; expected one of {list(self.calibration)}")
         path = self.folder / wire.choose(self.record["cameras"][camera]["files"], output, "output")
-        with files.blaming("read", path):
-            return images.load(path, output.lower())
+        return images.load(path, output.lower())
 
 
 def read(folder: str | os.PathLike[str]) -> Iterator[Sample]:

@@ -60,7 +60,7 @@ class Recorder:
         `vehicle_id` is saved with them, to tell the rig's own vehicle among the boxes.
         """
         if self._closed:
-            raise files.refusal("the recorder is closed")
+            raise errors.refusal("the recorder is closed")
         if not result.shots:
             return
         records.check(self._rig, result.shots)
@@ -96,13 +96,13 @@ def salvage(folder: str | os.PathLike[str]) -> int:
     root = Path(folder)
     description = root_folder.read_description(root)
     if description["settings"].get("command") == "dataset":
-        raise files.refusal(f"{str(root)!r} is from roadlens dataset; run that again to finish it")
+        raise errors.refusal(f"{str(root)!r} is from roadlens dataset; run that again to finish it")
     (episode,) = description["episodes"]
     try:
         writer = EpisodeWriter(root, episode)
     except Busy:
-        raise files.refusal(f"{str(root)!r} is still being recorded") from None
-    with writer, files.blaming("write to", writer.folder):
+        raise errors.refusal(f"{str(root)!r} is still being recorded") from None
+    with writer, errors.blaming("write to", writer.folder):
         # Files of samples that never got their line.
         for path in writer.folder.glob("*/*/[0-9][0-9][0-9][0-9][0-9][0-9]*.*"):
             number = path.name.partition(".")[0]

@@ -166,7 +166,7 @@ def read_rig(path: str | os.PathLike[str] | None = None) -> Rig:
     """Reads a rig file. Without one, the rig is a forward camera of 800x600."""
     if path is None:
         return _read(_DEFAULT)
-    with files.blaming("read", Path(path)):
+    with errors.blaming("read", Path(path)):
         data = Path(path).read_bytes()
     try:
         return _read(tomllib.loads(data.decode("utf-8-sig")))

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from roadlens import errors
 from roadlens.dataset import files, records
 from roadlens.dataset.rig import Rig
 
@@ -38,11 +39,11 @@ def _size(count: int) -> str:
 
 def report(folder: Path, samples: int, sample_bytes: int, *, must_fit: bool = True) -> str:
     """A sentence on the need and the room. With `must_fit`, too little room raises it."""
-    with files.blaming("find the free space of", folder):
+    with errors.blaming("find the free space of", folder):
         existing = next(each for each in (folder, *folder.absolute().parents) if each.exists())
         free = shutil.disk_usage(existing).free
     needed = samples * sample_bytes
     sentence = f"{samples:,} samples need about {_size(needed)}, and {_size(free)} is free"
     if must_fit and needed > free:
-        raise files.refusal(f"too little room for {str(folder)!r}: {sentence}")
+        raise errors.refusal(f"too little room for {str(folder)!r}: {sentence}")
     return sentence

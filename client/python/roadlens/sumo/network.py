@@ -4,6 +4,7 @@ import gzip
 import os
 import tempfile
 import urllib.parse
+import zlib
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -36,13 +37,14 @@ def read_header(path: str) -> dict[str, str]:
     """The attributes of a network file's root and of its `<location>`."""
     found: dict[str, str] = {}
     try:
-        with (gzip.open if path.endswith(".gz") else open)(path, "rb") as file:
+        opener = gzip.open if path.endswith(".gz") else open
+        with errors.blaming("read", path), opener(path, "rb") as file:
             for _, element in ElementTree.iterparse(file, ["start"]):
                 found |= element.attrib if element.tag in ("net", "location") else {}
                 if element.tag in ("location", "edge"):
                     break
-    except OSError as error:
-        raise errors.from_os(error, f"read {path!r}") from error
+    except (EOFError, zlib.error) as error:
+        raise errors.refusal(f"cannot read {path!r}: {error}") from None
     except ElementTree.ParseError as error:
         raise errors.invalid(f"{path!r} is not well-formed XML: {error}") from None
     return found

@@ -10,16 +10,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import grpc
-
 from roadlens import errors
 
 # The module `libsumo` or `traci`, or one of traci's connections. They have the same calls.
 Api = Any
-
-
-def _missing(what: str) -> errors.Error:
-    return errors.Error(grpc.StatusCode.FAILED_PRECONDITION, what)
 
 
 _NOT_INSTALLED = "SUMO is not installed; run: pip install 'roadlens[sumo]'"
@@ -37,7 +31,7 @@ def run(program: str, arguments: Sequence[str | Path], purpose: str, folder: Pat
         # Not `import sumo`, which a user's folder of that name would shadow.
         home = Path(str(importlib.metadata.distribution("eclipse-sumo").locate_file("sumo")))
     except importlib.metadata.PackageNotFoundError:
-        raise _missing(_NOT_INSTALLED) from None
+        raise errors.refusal(_NOT_INSTALLED) from None
     done = subprocess.run(
         [home / "bin" / program, *arguments, "--xml-validation=never", "--no-warnings"],
         cwd=folder,
@@ -57,17 +51,17 @@ def library() -> Api:
     try:
         return importlib.import_module("libsumo")
     except ModuleNotFoundError:
-        raise _missing(_NOT_INSTALLED) from None
+        raise errors.refusal(_NOT_INSTALLED) from None
     except ImportError as error:
         packages = "libatomic1 libgl1 libxext6 libxrender1"
-        raise _missing(f"SUMO cannot start: {error}; on Debian, install {packages}") from None
+        raise errors.refusal(f"SUMO cannot start: {error}; on Debian, install {packages}") from None
 
 
 def start(config: Path, arguments: Sequence[str]) -> Api:
     """Loads a configuration into `library()`, which holds one at a time."""
     sumo = library()
     if sumo.isLoaded():
-        raise _missing("a SUMO simulation is running in this process; close it first")
+        raise errors.refusal("a SUMO simulation is running in this process; close it first")
     # SUMO prints the cause of many errors, and raises only "Process Error".
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         sys.stderr.flush()

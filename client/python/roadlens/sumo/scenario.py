@@ -40,14 +40,13 @@ def write_scenario(
         raise errors.invalid(
             f"{counts[0]} vehicles and {counts[1]} people; expected 0 to {_MOST_ACTORS - 1} in all"
         )
-    try:
-        data = opendrive if isinstance(opendrive, bytes) else Path(opendrive).read_bytes()
-    except OSError as error:
-        raise errors.from_os(error, f"read {error.filename!r}") from error
-    if hashlib.sha256(data).hexdigest() != town.id:
+    if not isinstance(opendrive, bytes):
+        with errors.blaming("read", opendrive):
+            opendrive = Path(opendrive).read_bytes()
+    if hashlib.sha256(opendrive).hexdigest() != town.id:
         raise errors.invalid("opendrive is not the file that town was loaded from")
 
-    net = network.import_map(town, data)
+    net = network.import_map(town, opendrive)
     config = Element("configuration")
     options = {
         "net-file": "map.net.xml",
@@ -70,13 +69,11 @@ def write_scenario(
         "people.rou.xml": demand.people(net, people, duration_s, seed),
         "traffic.sumocfg": config,
     }
-    try:
+    with errors.blaming("write to", folder):
         for name in files:
             if (Path(folder) / name).exists():
                 raise errors.invalid(f"{str(Path(folder) / name)!r} exists; choose another folder")
         Path(folder).mkdir(parents=True, exist_ok=True)
         for name, root in files.items():
             network.write_xml(root, Path(folder) / name)
-    except OSError as error:
-        raise errors.from_os(error, f"write to {os.fspath(folder)!r}") from error
     return Path(folder) / "traffic.sumocfg"

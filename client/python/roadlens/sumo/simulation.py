@@ -7,8 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
-import grpc
-
 from roadlens import errors
 from roadlens.road_map import Map
 from roadlens.sumo import programs
@@ -46,7 +44,7 @@ class Simulation(Bridge):
     def step(self) -> bool:
         """Takes one step, unless the configuration's end has come or no traffic is left."""
         if not self._open:
-            raise errors.Error(grpc.StatusCode.FAILED_PRECONDITION, "the simulation is closed")
+            raise errors.refusal("the simulation is closed")
         simulation = self.sumo.simulation
         end_s = simulation.getEndTime()
         if simulation.getTime() >= end_s if end_s >= 0 else simulation.getMinExpectedNumber() == 0:
