@@ -53,6 +53,15 @@ def test_packed_actors_are_those_that_protobuf_would_build(given_actors):
     assert world_pb2.Tick.FromString(tick.serialize(rl.Tick(3, 0.5, given_actors)).data) == expected
 
 
+def test_equal_colours_are_sent_alike_whatever_came_before(world):
+    colors = [(201.0, 31.0, -0.0), np.array([201.0, 31, 0]), (201, 31, 0), "201,31,0"]
+    colors.append(["201", "31", "0"])
+    saved = {world.update(1, 0, [car(color=each)], checkpoint=True).checkpoint for each in colors}
+    assert len(saved) == 1
+    with refused("INVALID_ARGUMENT", "color", "0.5"):
+        world.update(2, 0, [car(color=(1.0, 0.5, 0.0))])
+
+
 def test_an_acknowledgement_can_be_sent_to_another_process(world):
     answer = world.update(1, 0, [car(z=5, on_ground=True)])
     assert pickle.loads(pickle.dumps(answer)).grounded == {1: rl.Transform(20, 2, 0)}

@@ -143,6 +143,11 @@ def _id_field(actor_id: int) -> bytes:
     return out.SerializeToString()
 
 
+def _channel(value: float | str) -> str:
+    """A cache takes 255.0 for 255 and -0.0 for 0, so they must be written alike."""
+    return value if isinstance(value, str) else f"{value + 0:g}"
+
+
 @functools.lru_cache(1 << 14)
 def _other_fields(
     blueprint: str,
@@ -158,7 +163,7 @@ def _other_fields(
     if actor_class is not None:
         out.actor_class = wire.choose(_CLASSES, actor_class, "actor_class")
     if color is not None:
-        out.color = color if isinstance(color, str) else ",".join(map(str, color))
+        out.color = color if isinstance(color, str) else ",".join(map(_channel, color))
     if light_state is not None:
         # CARLA's wheel gives its `All` as -1.
         out.light_state = 0xFFFFFFFF if light_state == -1 else light_state
