@@ -6,6 +6,7 @@ import queue
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -19,6 +20,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 import roadlens as rl
+from roadlens import programs
 from roadlens.v1 import camera_pb2, common_pb2, lanes_pb2, map_pb2, world_pb2
 from roadlens.v1 import sensor_service_pb2 as service_pb2
 from roadlens.v1.sensor_service_pb2_grpc import SensorServiceStub
@@ -203,6 +205,30 @@ def test_a_launched_server_dies_with_its_parent():
         time.sleep(0.05)
     os.kill(pid, signal.SIGKILL)
     pytest.fail("the server outlived its parent")
+
+
+def test_a_launch_that_is_interrupted_leaves_no_server(tmp_path, monkeypatch):
+    started, start = [], programs.start
+
+    def start_and_note(*arguments, **keywords):
+        started.append(start(*arguments, **keywords))
+        return started[-1]
+
+    def interrupt():
+        with pipe.open("wb"):  # It opens once the server waits for this map.
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            judged.wait(30)
+
+    monkeypatch.setattr(programs, "start", start_and_note)
+    os.mkfifo(pipe := tmp_path / "slow.xodr")
+    judged = threading.Event()
+    threading.Thread(target=interrupt, daemon=True).start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            rl.launch(1, [f"--preload={pipe}"])
+        assert started[0].poll() is not None
+    finally:
+        judged.set()
 
 
 def test_a_launched_server_outlives_its_thread_and_ends_with_its_client():

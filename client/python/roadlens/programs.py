@@ -115,8 +115,12 @@ class LocalServer:
         self._ended = False
         self._dependants: list[subprocess.Popen[str]] = []
         self._messages = _Messages(self._process.stderr, self._end_dependants)
-        with self._process.stdout as output:
-            line = output.readline()
+        try:
+            with self._process.stdout as output:
+                line = output.readline()
+        except BaseException:  # Ctrl-C while it loads assets or maps.
+            self.stop()
+            raise
         if not line.startswith(_LISTENING):
             self.stop()
             raise errors.Error(
