@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 
 import grpc
 
-from roadlens.programs import LocalServer
+from roadlens.local_server import LocalServer
 from roadlens.v1 import lanes_pb2
 from tests.e2e.scenes import ROOT, raw_stub
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 import roadlens as rl
-from roadlens.programs import LocalServer
+from roadlens.local_server import LocalServer
 from tests.e2e.certificates import make_authority
 from tests.e2e.scenes import BARE, opendrive, refused, road
 

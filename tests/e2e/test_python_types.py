@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roadlens as rl
-from roadlens import tick
+from roadlens.tick_wire import serialize
 from roadlens.v1 import world_pb2
 from tests.e2e.scenes import BARE, CAR, SMALL, car, opendrive, quick, refused, road
 
@@ -50,7 +50,7 @@ def test_packed_actors_are_those_that_protobuf_would_build(given_actors):
             velocity=vector(each.velocity),
             **{name: getattr(each, name) for name in same},
         )
-    assert world_pb2.Tick.FromString(tick.serialize(rl.Tick(3, 0.5, given_actors)).data) == expected
+    assert world_pb2.Tick.FromString(serialize(rl.Tick(3, 0.5, given_actors)).data) == expected
 
 
 def test_equal_colours_are_sent_alike_whatever_came_before(world):

@@ -13,11 +13,12 @@ from roadlens import credentials, errors, packed
 from roadlens.camera import Camera, RigOutputs, rig_messages
 from roadlens.connection import Connection
 from roadlens.credentials import File
-from roadlens.programs import LocalServer
+from roadlens.local_server import LocalServer
 from roadlens.remote_world import RemoteWorld
 from roadlens.road_map import Map
 from roadlens.stream import Stream, TickResult, read_capture
-from roadlens.tick import Tick, serialize
+from roadlens.tick import Tick
+from roadlens.tick_wire import serialize
 from roadlens.v1 import map_pb2, world_pb2
 from roadlens.v1 import sensor_service_pb2 as service_pb2
 from roadlens.world import World

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from roadlens.tick import WireTick
+from roadlens.tick_wire import WireTick
 from roadlens.v1 import assets_pb2, world_pb2
 
 # A checkpoint is asked for once this much would have to be replayed.

@@ -9,7 +9,7 @@ from typing import TypeVar
 from roadlens import errors, packed
 from roadlens.connection import Connection, Patience, log
 from roadlens.journal import Journal
-from roadlens.tick import WireTick
+from roadlens.tick_wire import WireTick
 from roadlens.v1 import assets_pb2, world_pb2
 
 _FAREWELL_S = 2.0  # How long DestroyWorld may take. A world that is left behind expires.

@@ -15,8 +15,8 @@ from roadlens.transform import Transform
 from roadlens.v1 import camera_pb2
 
 _OUTPUT_NAMES = {value: name for name, value in OUTPUTS.items()}
-_SKY_M = 1000
-_OPTICAL_TO_CAMERA = np.array([[0, 0, 1, 0], [1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+SKY_M = 1000  # The depth of the sky, and the limit for all else.
+OPTICAL_TO_CAMERA = np.array([[0, 0, 1, 0], [1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
 # The type of a format's values, and the shape of one pixel.
 _LAYOUTS: dict[int, tuple[str, tuple[int, ...]]] = {
@@ -86,10 +86,10 @@ class Shot:
         if self.depth is None or self.depth.dtype != np.float32:
             raise errors.invalid('the shot has no depth in metres; ask for the output "depth"')
         poses = {"world": self.transform.matrix()[:3], "camera": np.eye(3, 4)}
-        frames = {name: pose @ _OPTICAL_TO_CAMERA for name, pose in poses.items()}
+        frames = {name: pose @ OPTICAL_TO_CAMERA for name, pose in poses.items()}
         matrix = wire.choose(frames | {"optical": np.eye(3, 4)}, frame, "frame")
         directions = self._directions(self.rays if rays is None else rays)
-        length = np.where(self.depth < _SKY_M, self.depth, np.nan)
+        length = np.where(self.depth < SKY_M, self.depth, np.nan)
         if self.depth_along_ray:
             length /= np.sqrt(np.einsum("ijk,ijk->ij", directions, directions))
         else:

@@ -14,7 +14,8 @@ from roadlens import errors, packed, shot
 from roadlens.connection import MAX_MESSAGE_BYTES, Connection
 from roadlens.remote_world import Place, RemoteWorld
 from roadlens.shot import Shot
-from roadlens.tick import Acknowledgement, Tick, WireTick, read_acknowledgement, serialize
+from roadlens.tick import Acknowledgement, Tick
+from roadlens.tick_wire import WireTick, read_acknowledgement, serialize
 from roadlens.v1 import camera_pb2, world_pb2
 from roadlens.v1 import sensor_service_pb2 as service_pb2
 

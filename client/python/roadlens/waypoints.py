@@ -31,8 +31,8 @@ _COLUMNS = ("source", "found", "x", "y", "z", "yaw", "pitch", "roll", "lane_widt
 class Waypoints(dict[str, NDArray[Any]]):
     """Columns of equal length, by name, with a row for each result.
 
-    `source` is the index of the point that a row answers. Where `found` is false, the ids are
-    empty and the numbers NaN.
+    `source` is the index of the point that a row answers. Where `found` is false, the road and
+    junction ids are empty, `section_id` is -1, `lane_id` and `lane_type` are 0, and the rest NaN.
     """
 
     def __init__(self, columns: Mapping[str, NDArray[Any]]) -> None:

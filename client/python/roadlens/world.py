@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from roadlens import edits, errors, tick
+from roadlens import edits, errors, tick_wire
 from roadlens.camera import Camera, Output, Outputs, RigOutputs, rig_messages
 from roadlens.edits import MaterialInfo, Materials, OverrideStats, Textures
 from roadlens.remote_world import Place, RemoteWorld
@@ -45,8 +45,8 @@ class World:
     ) -> Acknowledgement:
         """Applies a `Tick` with these fields. A refused one changes nothing."""
         given = Tick(frame, time_s, actors, weather, signals, reset=reset, checkpoint=checkpoint)
-        reply = self._remote.update(tick.serialize(given))
-        return tick.read_acknowledgement(reply, with_checkpoint=checkpoint)
+        reply = self._remote.update(tick_wire.serialize(given))
+        return tick_wire.read_acknowledgement(reply, with_checkpoint=checkpoint)
 
     def capture(
         self,

@@ -1,8 +1,8 @@
 """The `roadlens` command.
 
-Each command is a module here with `describe(parser)`, which adds its arguments, and `run(given)`,
-which returns its exit status. The module's docstring is its help: a description, then examples.
-A command fails by raising `roadlens.Error` or `OSError`.
+Each of `COMMANDS` is a module here with `describe(parser)`, which adds its arguments, and
+`run(given)`, which returns its exit status. The module's docstring is its help: a description, then
+examples. A command fails by raising `roadlens.Error` or `OSError`.
 """
 
 import argparse

@@ -9,7 +9,7 @@ import argparse
 from pathlib import Path
 
 from roadlens import asset_cache, manifest
-from roadlens.cli import complain, shared
+from roadlens.cli import complain, server
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def describe(parser: argparse.ArgumentParser) -> None:
         option = command.add_argument
         option("ids", nargs="*", metavar="ID", help="entries of the manifest (all of them)")
         option("--assets", type=Path, required=True, metavar="MANIFEST", help="a JSON manifest")
-        shared.add_asset_cache(command)
+        server.add_asset_cache(command)
 
 
 def run(given: argparse.Namespace) -> int:
@@ -37,7 +37,7 @@ def run(given: argparse.Namespace) -> int:
         return 0
     faults = given.act(given.asset_cache, entries)
     for fault in faults:
-        complain(str(fault))
+        complain(fault)
     files = sum(len(entry.files) for entry in entries)
     print(f"{files - len(faults)} of {files} files are sound in {given.asset_cache}")
     return 1 if faults else 0

@@ -14,20 +14,14 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from roadlens import carla, dataset, errors
-from roadlens.cli import complain, recording, shared
+from roadlens.cli import complain, recording, server, values
 from roadlens.tick import Tick
-
-
-def _port(text: str) -> int:
-    if (port := shared.positive(text)) > 65535:
-        raise argparse.ArgumentTypeError(f"{text!r} is above 65535")
-    return port
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
     recording.add_options(parser)
     option = parser.add_argument
-    option("--ticks", type=shared.positive, metavar="N", help="at most (until the vehicle is gone)")
+    option("--ticks", type=values.positive, metavar="N", help="at most (until the vehicle is gone)")
     option(
         "--follow",
         type=lambda text: int(text) if text.isdecimal() else text,
@@ -36,10 +30,15 @@ def describe(parser: argparse.ArgumentParser) -> None:
     )
     option = parser.add_argument_group("CARLA").add_argument
     option("--host", default="127.0.0.1", help="its server (%(default)s)")
-    option("--port", type=_port, default=2000, help="its server's port (%(default)s)")
+    option(
+        "--port",
+        type=values.within(values.whole, 1, 65535),
+        default=2000,
+        help="its server's port (%(default)s)",
+    )
     option(
         "--timeout",
-        type=recording.above_zero,
+        type=values.above_zero,
         default=20.0,
         metavar="SECONDS",
         help="to wait for an answer, a frame or the vehicle (%(default)g)",
@@ -47,11 +46,11 @@ def describe(parser: argparse.ArgumentParser) -> None:
     option("--drive", action="store_true", help="tick it in synchronous mode; no other client may")
     option(
         "--step",
-        type=recording.above_zero,
+        type=values.above_zero,
         metavar="SECONDS",
         help="of a tick, with --drive (its fixed step, or 0.05)",
     )
-    shared.add_server_options(parser)
+    server.add_options(parser)
 
 
 def run(given: argparse.Namespace) -> int:
@@ -59,7 +58,7 @@ def run(given: argparse.Namespace) -> int:
         raise errors.invalid("--step needs --drive; otherwise CARLA keeps its own")
     rig = recording.prepare(given)
     source = carla.connect(given.host, given.port, timeout_s=given.timeout)
-    with shared.open_client(given) as client:
+    with server.open_client(given) as client:
         mirror = carla.Mirror(client, source)
         settings = recording.settings(given, "carla", ["follow", "drive", "step"])
         recorder = dataset.Recorder(

@@ -14,16 +14,16 @@ from dataclasses import asdict
 from typing import Any
 
 from roadlens import errors
-from roadlens.cli import printable, shared
+from roadlens.cli import printable, server, values
 from roadlens.road_map import Map
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
     option = parser.add_argument
-    option("map", type=shared.map_path, metavar="MAP", help=shared.MAP_HELP)
+    option("map", type=values.map_path, metavar="MAP", help=values.MAP_HELP)
     option("--strict", action="store_true", help="also exit with 1 if anything was repaired")
     option("--json", action="store_true", help="list each signal, junction and spawn point too")
-    shared.add_server_options(parser)
+    server.add_options(parser)
 
 
 def _everything(town: Map) -> dict[str, Any]:
@@ -66,7 +66,7 @@ def _summary(town: Map) -> Iterator[tuple[str, str]]:
 
 
 def run(given: argparse.Namespace) -> int:
-    with shared.open_client(given) as client:
+    with server.open_client(given) as client:
         town = client.load_map(given.map)
     if given.json:
         print(json.dumps(_everything(town), indent=1))

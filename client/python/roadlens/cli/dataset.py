@@ -16,29 +16,19 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 from roadlens import errors
-from roadlens.cli import shared
+from roadlens.cli import server, shared, values
 from roadlens.client import Client, launch
 from roadlens.dataset import folder, generate, plan, records, rehearsal, space
 from roadlens.dataset.rig import read_rig
 
 
-def _within(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
-    def read(text: str) -> float:
-        if not low <= (value := kind(text)) <= high:
-            raise argparse.ArgumentTypeError(f"{text!r} is not from {low:,} to {high:,}")
-        return value
-
-    return read
-
-
 def _seeds(text: str) -> list[int]:
     seeds: list[int] = []
-    for entry in shared.listed(text):
+    for entry in values.listed(text):
         # Larger seeds would not survive a JSON reader that has only doubles.
         match = re.fullmatch(r"([0-9]{1,15})(?:-([0-9]{1,15}))?", entry)
         span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
@@ -61,25 +51,37 @@ def _shard(text: str) -> tuple[int, int]:
 
 def describe(parser: argparse.ArgumentParser) -> None:
     option = parser.add_argument
-    option("maps", nargs="+", type=shared.map_path, metavar="MAP", help=shared.MAP_HELP)
+    option("maps", nargs="+", type=values.map_path, metavar="MAP", help=values.MAP_HELP)
     option("--out", type=Path, required=True, metavar="DIR", help="the dataset's folder")
     option("--rig", type=Path, metavar="FILE", help="the cameras (one forward, of 800x600)")
     for name, kind, default, value, meaning in (
         ("seeds", _seeds, "1", "LIST", "each decides a town and its traffic, as in 1-20,50"),
-        ("weathers", shared.listed, "ClearNoon", "LIST", "CARLA's presets, with commas between"),
-        ("samples", _within(shared.whole, 1, plan.MAX_SAMPLES), "100", "N", "in each episode"),
+        ("weathers", values.listed, "ClearNoon", "LIST", "CARLA's presets, with commas between"),
+        (
+            "samples",
+            values.within(values.whole, 1, plan.MAX_SAMPLES),
+            "100",
+            "N",
+            "in each episode",
+        ),
         (
             "interval",
-            _within(shared.number, plan.MIN_INTERVAL_S, plan.MAX_INTERVAL_S),
+            values.within(values.number, plan.MIN_INTERVAL_S, plan.MAX_INTERVAL_S),
             "0.5",
             "SECONDS",
             "of driving between samples",
         ),
-        ("vehicles", _within(shared.whole, 1, 1000), "50", "N", "at most, with the rig's car"),
-        ("walkers", _within(shared.whole, 0, 1000), "80", "N", "at most"),
-        ("parked", _within(shared.number, 0, 1), "0.3", "SHARE", "of parking places in use"),
+        (
+            "vehicles",
+            values.within(values.whole, 1, 1000),
+            "50",
+            "N",
+            "at most, with the rig's car",
+        ),
+        ("walkers", values.within(values.whole, 0, 1000), "80", "N", "at most"),
+        ("parked", values.within(values.number, 0, 1), "0.3", "SHARE", "of parking places in use"),
         ("shard", _shard, "0/1", "I/N", "record only episodes I, I + N, I + 2N, ..."),
-        ("jobs", _within(shared.whole, 1, 64), "2", "N", "episodes to record at once"),
+        ("jobs", values.within(values.whole, 1, 64), "2", "N", "episodes to record at once"),
     ):
         option(
             f"--{name}", type=kind, default=default, metavar=value, help=f"{meaning} ({default})"
@@ -87,7 +89,7 @@ def describe(parser: argparse.ArgumentParser) -> None:
     shared.add_package(parser)
     option("--estimate", action="store_true", help="print the disk use, and write nothing")
     option("--no-disk-check", action="store_true", help="start even if it seems not to fit")
-    shared.add_server_options(parser)
+    server.add_options(parser)
 
 
 def _sha256(path: Path) -> str:
@@ -124,7 +126,7 @@ def _record(given: argparse.Namespace, wanted: plan.Plan, todo: dict[plan.Episod
         # As a container's first process, it would otherwise ignore the request to stop.
         usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
         stack.callback(signal.signal, signal.SIGTERM, usual)
-        client = stack.enter_context(shared.open_client(given))
+        client = stack.enter_context(server.open_client(given))
         lanes = client if given.server is None else stack.enter_context(_lanes_server())
         episodes = list(todo) or wanted.episodes()[:1]
         trials = stack.enter_context(closing(rehearsal.shots(client, lanes, wanted, episodes)))

@@ -12,12 +12,11 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-import grpc
 from PIL import Image
 
-from roadlens import credits, errors, programs
+from roadlens import credits, programs
 from roadlens.camera import Camera, Output
-from roadlens.cli import pictures, shared
+from roadlens.cli import pictures, server, shared, values
 from roadlens.client import Client
 from roadlens.road_map import Map
 from roadlens.transform import Transform
@@ -26,7 +25,7 @@ from roadlens.world import World
 _OUTPUTS = ("rgb", "semantic", "depth")
 _VIEWS = 4
 _TAKES = 4  # Frames saved for each view, of which the one with the most traffic is kept.
-# The CityScapes colours of people, cars, trucks and buses.
+# The CityScapes colours of people, riders, cars, trucks and buses.
 _TRAFFIC = {(220, 20, 60), (255, 0, 0), (0, 0, 142), (0, 0, 70), (0, 60, 100)}
 
 
@@ -38,9 +37,7 @@ def _drive(client: Client, flags: Sequence[str], ticks: int) -> None:
                 for line in drive.stdout:
                     progress.update(line.startswith("tick "))
         if drive.returncode != 0:
-            log.seek(0)
-            cause = programs.last_words(log.readlines())
-            raise errors.Error(grpc.StatusCode.ABORTED, f"roadlens-drive failed: {cause}")
+            raise programs.drive_failure(log)
 
 
 def _look_around(world: World, town: Map, saved: Path) -> None:
@@ -82,17 +79,17 @@ def _save(saved: Path, out: Path, stem: str) -> None:
 
 def describe(parser: argparse.ArgumentParser) -> None:
     option = parser.add_argument
-    option("map", nargs="?", type=shared.map_path, default="demo", help=shared.MAP_HELP)
+    option("map", nargs="?", type=values.map_path, default="demo", help=values.MAP_HELP)
     option("--out", type=Path, default=Path("out"), help="the folder to write to (%(default)s)")
     option("--weather", default="ClearNoon", help="one of CARLA's presets (%(default)s)")
-    option("--ticks", type=shared.positive, default=1200, help="the drive's length (%(default)s)")
+    option("--ticks", type=values.positive, default=1200, help="the drive's length (%(default)s)")
     shared.add_town_options(parser)
-    shared.add_server_options(parser)
+    server.add_options(parser)
 
 
 def run(given: argparse.Namespace) -> int:
     settings = shared.town_settings(given)
-    with shared.open_client(given) as client, tempfile.TemporaryDirectory() as saved:
+    with server.open_client(given) as client, tempfile.TemporaryDirectory() as saved:
         town = client.load_map(given.map)
         with client.create_world(town, **settings) as world:
             # This gives bad weather a one-line error, and the drive finds its town built.
@@ -100,7 +97,7 @@ def run(given: argparse.Namespace) -> int:
             given.out.mkdir(parents=True, exist_ok=True)
             flags = {
                 "server": client.address,
-                **shared.credential_files(given),
+                **server.credentials(given),
                 "map": given.map,
                 "out": saved,
                 "ticks": given.ticks,
@@ -111,7 +108,7 @@ def run(given: argparse.Namespace) -> int:
                 "parked": settings["parked_vehicle_density"],
             }
             if town.spawn_points:
-                _drive(client, [f"--{name}={value}" for name, value in flags.items()], given.ticks)
+                _drive(client, programs.flags(flags), given.ticks)
             else:
                 print("The map has no driving lane, so the camera stands still.")
                 _look_around(world, town, Path(saved))

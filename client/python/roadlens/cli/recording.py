@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from roadlens import dataset, errors
-from roadlens.cli import complain, shared
+from roadlens.cli import complain, shared, values
 from roadlens.client import Client
 from roadlens.road_map import Map
 from roadlens.tick import Tick
@@ -19,24 +19,16 @@ _MOST_NAMED = 20
 _MOST_WARNINGS = 10
 
 
-def seconds(text: str) -> float:
-    if (value := shared.number(text)) < 0:
-        raise argparse.ArgumentTypeError(f"{text!r} is below 0")
-    return value
-
-
-def above_zero(text: str) -> float:
-    if (value := shared.number(text)) <= 0:
-        raise argparse.ArgumentTypeError(f"{text!r} is not above 0")
-    return value
-
-
 def add_options(parser: argparse.ArgumentParser) -> None:
     option = parser.add_argument
     option("--out", type=Path, required=True, metavar="DIR", help="a new folder for the dataset")
     option("--rig", type=Path, metavar="FILE", help="the cameras (one forward, of 800x600)")
     option(
-        "--interval", type=seconds, default=0, metavar="SECONDS", help="between samples (a tick)"
+        "--interval",
+        type=values.seconds,
+        default=0,
+        metavar="SECONDS",
+        help="between samples (a tick)",
     )
     shared.add_town_options(parser)
 

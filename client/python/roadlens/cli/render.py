@@ -18,7 +18,7 @@ from PIL import Image
 
 from roadlens import credits, errors
 from roadlens.camera import Camera
-from roadlens.cli import overhead, overhead_marks, pictures, shared
+from roadlens.cli import overhead, overhead_marks, pictures, server, shared, values
 from roadlens.road_map import Map
 from roadlens.transform import Transform
 from roadlens.world import World
@@ -42,19 +42,19 @@ def _size(text: str) -> tuple[int, int]:
 
 
 def _weathers(text: str) -> list[str]:
-    return ALL_WEATHERS if text == "all" else list(dict.fromkeys(shared.listed(text)))
+    return ALL_WEATHERS if text == "all" else list(dict.fromkeys(values.listed(text)))
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
     option = parser.add_argument
-    option("map", type=shared.map_path, metavar="MAP", help=shared.MAP_HELP)
+    option("map", type=values.map_path, metavar="MAP", help=values.MAP_HELP)
     option("--out", type=Path, default="out", metavar="DIR", help="to write to (%(default)s)")
     option("--only", choices=["view", "overhead"], help="write one picture of the two")
     place = parser.add_mutually_exclusive_group().add_argument
-    place("--spawn", type=shared.whole, metavar="N", help="look from above this spawn point (0)")
+    place("--spawn", type=values.whole, metavar="N", help="look from above this spawn point (0)")
     place(
         "--pose",
-        type=shared.number,
+        type=values.number,
         nargs=6,
         metavar=("X", "Y", "Z", "PITCH", "YAW", "ROLL"),
         help="the camera's own pose, in CARLA's frame, in metres and degrees",
@@ -67,16 +67,16 @@ def describe(parser: argparse.ArgumentParser) -> None:
         help="one of CARLA's presets (%(default)s); several with commas, or all, make a sheet",
     )
     option("--size", type=_size, metavar="WxH", help="of a view (1280x720; 640x360 in a sheet)")
-    option("--fov", type=shared.number, default=90, help="horizontal degrees (%(default)s)")
+    option("--fov", type=values.number, default=90, help="horizontal degrees (%(default)s)")
     option("--quality", choices=["fast", "standard", "high"], default="high", help="(%(default)s)")
     option(
         "--span",
-        type=shared.positive,
+        type=values.positive,
         metavar="METRES",
         help="from above, show a square this wide around the camera (the whole map)",
     )
     shared.add_town_options(parser)
-    shared.add_server_options(parser)
+    server.add_options(parser)
 
 
 def _eye(town: Map, given: argparse.Namespace) -> Transform:
@@ -113,7 +113,7 @@ def _views(
 def run(given: argparse.Namespace) -> int:
     single = len(given.weather) == 1
     width, height = given.size or ((1280, 720) if single else (640, 360))
-    with shared.open_client(given) as client:
+    with server.open_client(given) as client:
         town = client.load_map(given.map)
         eye = _eye(town, given)
         camera = Camera(

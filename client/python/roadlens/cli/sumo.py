@@ -18,7 +18,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from roadlens import dataset, errors, sumo
-from roadlens.cli import complain, recording, shared
+from roadlens.cli import complain, recording, server, shared, values
 from roadlens.dataset import files
 from roadlens.road_map import Map
 
@@ -26,7 +26,6 @@ _STEP_S = 0.1
 _SAVED_S = 600  # The least that a saved scenario lasts.
 _GOOD_FIT = 0.9
 _RANDOM_ONLY = ("vehicles", "people", "step", "save_scenario")
-_CONFIG_ONLY = ("offset",)
 
 
 def _words(text: str) -> list[str]:
@@ -38,15 +37,15 @@ def _words(text: str) -> list[str]:
 
 def describe(parser: argparse.ArgumentParser) -> None:
     option = parser.add_argument
-    option("map", nargs="?", type=shared.map_path, metavar="MAP", help=shared.MAP_HELP)
+    option("map", nargs="?", type=values.map_path, metavar="MAP", help=values.MAP_HELP)
     recording.add_options(parser)
-    option("--ticks", type=shared.positive, default=200, metavar="N", help="at most (%(default)s)")
+    option("--ticks", type=values.positive, default=200, metavar="N", help="at most (%(default)s)")
     option("--weather", default="ClearNoon", help="one of CARLA's presets (%(default)s)")
     option("--follow", metavar="ID", help="the vehicle that carries the rig (the first car)")
-    option("--start", type=recording.seconds, default=0, metavar="SECONDS", help="on SUMO's clock")
+    option("--start", type=values.seconds, default=0, metavar="SECONDS", help="on SUMO's clock")
     option(
         "--radius",
-        type=recording.above_zero,
+        type=values.above_zero,
         metavar="METRES",
         help="leave out traffic further from that vehicle (none)",
     )
@@ -54,22 +53,22 @@ def describe(parser: argparse.ArgumentParser) -> None:
 
     option = parser.add_argument_group("random traffic").add_argument
     option(
-        "--vehicles", type=shared.whole, metavar="N", help="besides the rig's (by the map's size)"
+        "--vehicles", type=values.whole, metavar="N", help="besides the rig's (by the map's size)"
     )
-    option("--people", type=shared.whole, metavar="N", help="on foot (by the map's size)")
-    option("--step", type=recording.above_zero, metavar="SECONDS", help=f"of a tick ({_STEP_S})")
+    option("--people", type=values.whole, metavar="N", help="on foot (by the map's size)")
+    option("--step", type=values.above_zero, metavar="SECONDS", help=f"of a tick ({_STEP_S})")
     option("--save-scenario", type=Path, metavar="DIR", help="keep SUMO's files there")
 
     option = parser.add_argument_group("your own traffic").add_argument
     option("--config", type=Path, metavar="FILE", help="a .sumocfg")
     option(
         "--offset",
-        type=shared.number,
+        type=values.number,
         nargs=2,
         metavar=("X", "Y"),
         help="SUMO's coordinates less the map's (found from the network)",
     )
-    shared.add_server_options(parser)
+    server.add_options(parser)
 
 
 def _check(given: argparse.Namespace, rig: dataset.Rig) -> None:
@@ -77,12 +76,10 @@ def _check(given: argparse.Namespace, rig: dataset.Rig) -> None:
         raise errors.invalid("give a MAP, --config FILE, or both")
     if given.map is not None and given.map.suffix == ".sumocfg":
         raise errors.invalid(f"{str(given.map)!r} is not a map; put --config before it")
-    for name in _CONFIG_ONLY if given.config is None else _RANDOM_ONLY:
-        if getattr(given, name) is not None:
-            why = (
-                "needs --config" if given.config is None else "is for random traffic, not --config"
-            )
-            raise errors.invalid(f"--{name.replace('_', '-')} {why}")
+    if given.config is None:
+        shared.refuse(given, ["offset"], "needs --config")
+    else:
+        shared.refuse(given, _RANDOM_ONLY, "is for random traffic, not --config")
     if given.save_scenario and given.save_scenario.resolve().is_relative_to(given.out.resolve()):
         raise errors.invalid("--save-scenario is within --out, which is for the dataset alone")
     if given.radius is not None and not rig.needs_vehicle:
@@ -129,7 +126,7 @@ def run(given: argparse.Namespace) -> int:
     rig = recording.prepare(given)
     _check(given, rig)
     with ExitStack() as stack:
-        client = stack.enter_context(shared.open_client(given))
+        client = stack.enter_context(server.open_client(given))
         town = client.load_map(given.map or sumo.export_map(given.config))
         world = stack.enter_context(recording.open_world(client, town, rig, given))
         world.update(0, 0, weather=given.weather)  # To refuse a bad one as early.

@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roadlens import errors, transform, waypoints
-from roadlens.cli import points_file, shared
+from roadlens.cli import points_file, server, shared, values
 from roadlens.road_map import Map
 from roadlens.waypoints import Waypoints
 
@@ -42,19 +42,19 @@ _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.,]*([eE][+-]?\d+)?$)|[\t\r]")
 
 
 def _names(text: str) -> list[str]:
-    names = [name.strip() for name in text.split(",")]
-    if not all(names) or len(set(names)) < len(names):
-        raise argparse.ArgumentTypeError(f"{text!r} has an empty or a repeated name")
+    names = values.listed(text)
+    if len(set(names)) < len(names):
+        raise argparse.ArgumentTypeError(f"{text!r} has a repeated name")
     return names
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
     option = parser.add_argument
-    option("map", type=shared.map_path, metavar="MAP", help=shared.MAP_HELP)
+    option("map", type=values.map_path, metavar="MAP", help=values.MAP_HELP)
     option("points", nargs="?", metavar="POINTS", help="a CSV file, or - for standard input")
     option(
         "--point",
-        type=shared.number,
+        type=values.number,
         nargs=3,
         action="append",
         metavar=("X", "Y", "Z"),
@@ -83,11 +83,11 @@ def describe(parser: argparse.ArgumentParser) -> None:
     )
     file = parser.add_argument_group("the file").add_argument
     file("--columns", type=_names, metavar="X,Y,Z", help="its names for x, y and z")
-    file("--z", type=shared.number, metavar="METRES", help="one height, in place of a column")
+    file("--z", type=values.number, metavar="METRES", help="one height, in place of a column")
     file("--keep", type=_names, default=[], metavar="NAMES", help="columns to copy to the output")
     file("--decimal", choices=["point", "comma"], help="its decimal mark (what its numbers show)")
     file("--encoding", default="utf-8", help="such as utf-16 or cp1252 (%(default)s)")
-    shared.add_server_options(parser)
+    server.add_options(parser)
 
 
 def _read(given: argparse.Namespace) -> tuple[NDArray[np.float64], points_file.Table | None]:
@@ -132,13 +132,13 @@ def _cell(text: str) -> str:
 
 
 def _values(hits: Waypoints, name: str) -> list[Any]:
-    values: list[Any] = hits[name].tolist()
+    column: list[Any] = hits[name].tolist()
     if name == "lane_type":
-        return [waypoints.LANE_TYPE_NAMES.get(bit, "") for bit in values]
+        return [waypoints.LANE_TYPE_NAMES.get(bit, "") for bit in column]
     if hits[name].dtype.kind == "U":
-        cells = {text: _cell(text) for text in set(values)}
-        return [cells[text] for text in values]
-    return values
+        cells = {text: _cell(text) for text in set(column)}
+        return [cells[text] for text in column]
+    return column
 
 
 def _rows(
@@ -176,7 +176,7 @@ def run(given: argparse.Namespace) -> int:
     kept = [table.columns[name] for name in given.keep] if table else []
     # Every point is answered before any is written, so a failure leaves no partial table.
     parts = [",".join(["point", "x", "y", "z", *copies, *results]) + "\n"]
-    with shared.open_client(given) as client:
+    with server.open_client(given) as client:
         town = client.load_map(given.map)
         several = len(points) > _BATCH
         with shared.progress("Finding lanes", len(points), "points", shown=several) as progress:

@@ -4,14 +4,12 @@ from roadlens.dataset.folder import FORMAT_VERSION, require_empty
 from roadlens.dataset.reader import Sample, read
 from roadlens.dataset.recorder import Recorder, salvage
 from roadlens.dataset.rig import Rig, read_rig
-from roadlens.dataset.space import estimate
 
 __all__ = [
     "FORMAT_VERSION",
     "Recorder",
     "Rig",
     "Sample",
-    "estimate",
     "read",
     "read_rig",
     "require_empty",

@@ -8,7 +8,7 @@ few bytes of framing are written here.
 import io
 import struct
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from isal import isal_zlib
@@ -17,14 +17,13 @@ from PIL import Image
 
 from roadlens import errors
 from roadlens.dataset.rig import Mount
-from roadlens.shot import Shot
+from roadlens.shot import SKY_M, Shot
 
 _LEVEL = 2
 _GZIP = 31  # As zlib's window bits.
-_SKY_M = 1000  # The server's depth for the sky, and its limit for all else.
 _SUFFIXES = {"depth": "tiff", "normals": "npy.gz", "flow": "npy.gz"}
 # What the decoders raise besides OSError; SyntaxError is Pillow's for a broken PNG chunk.
-_DAMAGE = (EOFError, SyntaxError, ValueError, isal_zlib.error)
+_DAMAGE = (EOFError, SyntaxError, ValueError, cast(type[Exception], isal_zlib.error))
 
 
 def _float_tiff(values: NDArray[np.float32]) -> bytes:
@@ -94,7 +93,7 @@ def encode(shot: Shot, output: str) -> bytes:
         return _png(np.atleast_3d(values).view(np.uint8))
     if output == "depth":
         assert shot.valid is not None
-        values = np.where(values < _SKY_M, values, np.float32("inf"))
+        values = np.where(values < SKY_M, values, np.float32("inf"))
         values[~shot.valid] = np.nan
         return _float_tiff(values)
     if output == "flow":

@@ -10,7 +10,7 @@ from roadlens.dataset import images, masks
 from roadlens.dataset.files import Json
 from roadlens.dataset.rig import Mount, Rig
 from roadlens.labels import Box
-from roadlens.shot import Shot
+from roadlens.shot import OPTICAL_TO_CAMERA, Shot
 
 Shots = Mapping[str, Shot]
 
@@ -28,14 +28,13 @@ AXES = {
     "boxes_2d": "x0, y0, x1, y1; pixel (i, j) spans [i, i + 1) x [j, j + 1)",
     "boxes_3d": "in the optical frame; a corner is center + axes @ (extent * signs)",
 }
-_CAMERA_TO_OPTICAL = np.array([[0.0, 1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0]])
 
 
 def calibration(rig: Rig, shots: Shots) -> Json:
     cameras = {}
     for name, mount in rig.mounts.items():
         shot = shots[name]
-        to_optical = _CAMERA_TO_OPTICAL @ np.linalg.inv(mount.transform.matrix())
+        to_optical = OPTICAL_TO_CAMERA.T[:3] @ np.linalg.inv(mount.transform.matrix())
         cameras[name] = {
             "width": shot.width,
             "height": shot.height,

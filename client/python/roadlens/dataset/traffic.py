@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, cast
 
-import grpc
-
-from roadlens import errors, programs
+from roadlens import programs
 from roadlens.client import Client
 from roadlens.dataset.plan import Drive, Episode
 from roadlens.v1 import world_pb2
@@ -21,9 +19,7 @@ def _read(output: IO[bytes], log: IO[str], drive: Drive, count: int) -> Iterator
         size = int.from_bytes(output.read(4))
         data = output.read(size)
         if size == 0 or len(data) < size:
-            log.seek(0)
-            message = f"roadlens-drive failed: {programs.last_words(log.readlines())}"
-            raise errors.Error(grpc.StatusCode.ABORTED, message)
+            raise programs.drive_failure(log)
         if drive.shows(frame):
             yield world_pb2.Tick.FromString(data)
 
@@ -43,7 +39,7 @@ def ticks(lanes: Client, episode: Episode, drive: Drive) -> Iterator[Iterator[wo
         "vehicles": drive.vehicles,
         "walkers": drive.walkers,
     }
-    arguments = [f"--{name}={value}" for name, value in flags.items()]
+    arguments = programs.flags(flags)
     with (
         tempfile.TemporaryFile("w+", errors="replace") as log,
         programs.start("roadlens-drive", arguments, own_session=True, stderr=log) as process,

@@ -10,7 +10,7 @@ from roadlens.sumo.bodies import Body
 from roadlens.sumo.lights import Lights
 from roadlens.sumo.placement import Offset
 from roadlens.sumo.programs import Api
-from roadlens.tick import Actor, Light, Tick, Weather, WeatherLike
+from roadlens.tick import Actor, Light, Tick, Weather, WeatherLike, as_weather
 from roadlens.transform import Transform
 
 # An actor that moves further than its speed and these allow has jumped: SUMO teleports vehicles
@@ -22,9 +22,7 @@ _HEADLIGHTS = (Light.POSITION | Light.LOW_BEAM).value
 _Seen = dict[str, tuple[int, Body, float, float, float]]  # Id, body, x, y and speed, by name.
 
 
-def _is_dark(weather: WeatherLike) -> bool:
-    if not isinstance(weather, Weather):
-        weather = Weather(weather) if isinstance(weather, str) else Weather.from_carla(weather)
+def _is_dark(weather: Weather) -> bool:
     altitude = weather.overrides.get("sun_altitude_angle")
     return weather.preset.endswith("Night") if altitude is None else altitude < 0
 
@@ -71,7 +69,7 @@ class Bridge:
         """
         simulation = self.sumo.simulation
         if weather is not None:
-            self._dark = _is_dark(weather)
+            self._dark = _is_dark(as_weather(weather))
         centre = (0.0, 0.0)
         if around is not None:
             if around not in self.sumo.vehicle.getIDList():

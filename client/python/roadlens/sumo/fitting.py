@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from roadlens.road_map import Map
 from roadlens.sumo.importable import MOTOR_LANES
+from roadlens.transform import mirror
 from roadlens.waypoints import Waypoints
 
 _STRAY_M = 0.2  # A lane further than this from the map's is moved onto it.
@@ -27,7 +28,6 @@ _KERB_SEARCH_M = np.arange(0, 8, 0.25)
 _BEHIND_KERB_M = 0.5
 _STOP_LINE_M = 5.0  # Before the junction, which leaves room for a crosswalk.
 _LANES_AT_ONCE = 500
-_MIRROR = np.array([1.0, -1.0, 1.0])
 
 Points = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -87,7 +87,7 @@ def _move_lanes(town: Map, lanes: Sequence[Element]) -> None:
     counts = [len(shape) for shape in shapes]
     points, firsts = np.concatenate(shapes), np.cumsum([0, *counts])
     roads, ids = (np.repeat(column, counts) for column in zip(*map(_origin, lanes), strict=True))
-    near = town.certified_waypoints(points * _MIRROR, ["any", "none"], check=False)
+    near = town.certified_waypoints(mirror(points), ["any", "none"], check=False)
     usable = near["found"] & (near["road_id"] == roads)
     usable[firsts[:-1]] = usable[firsts[1:] - 1] = False  # They may be in the next lane section.
     wanted = {"road_id": roads[usable], "lane_id": ids[usable], "s": near["s"][usable]}
@@ -118,9 +118,9 @@ def _ways_on(
     for shape in shapes:
         along_m = _distances_m(shape)
         starts.append(_interpolate(along_m[-1:] - _BEFORE_END_M, along_m, shape)[0])
-    dx, dy, _ = ((ends - starts) * _MIRROR).T
+    dx, dy, _ = mirror(ends - starts).T
     yaw = np.degrees(np.arctan2(dy, dx))
-    here = town.certified_waypoints(np.array(starts) * _MIRROR, "any", yaw=yaw, check=False)
+    here = town.certified_waypoints(mirror(starts), "any", yaw=yaw, check=False)
     points, parents, owners = [ends], [np.full(len(ends), -1)], [np.arange(len(ends))]
     going = np.flatnonzero(here["found"])
     here, first = here.select(going), 0
@@ -192,7 +192,7 @@ def _extend_crossings(town: Map, lanes: Sequence[Element]) -> None:
     outward = ends - ends[:, ::-1]
     outward /= np.maximum(np.linalg.norm(outward, axis=2, keepdims=True), 1e-3)
     lines = ends[:, :, None] + _KERB_SEARCH_M[:, None] * outward[:, :, None]
-    points = lines.reshape(-1, 3) * _MIRROR
+    points = mirror(lines.reshape(-1, 3))
     hits = town.certified_waypoints(points, "sidewalk", mode="inside", check=False)
     paved = hits["found"].reshape(lines.shape[:3])
     further_m = (_KERB_SEARCH_M[paved.argmax(axis=2)] + _BEHIND_KERB_M) * paved.any(axis=2)
