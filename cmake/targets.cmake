@@ -3,24 +3,19 @@
 function(roadlens_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.cc)
   list(FILTER sources EXCLUDE REGEX "main\\.cc$")
-  if(sources)
-    add_library(roadlens_${name} STATIC ${sources})
-    target_link_libraries(roadlens_${name} PUBLIC ${ARGN})
-    # It halves a sanitizer's build. Other builds gain more from ccache.
-    if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-      target_precompile_headers(roadlens_${name} PRIVATE
-        <algorithm> <functional> <map> <memory> <mutex> <span> <glm/glm.hpp>
-        <absl/container/flat_hash_map.h> <absl/status/statusor.h>
-        <absl/strings/str_format.h>
-        $<$<STREQUAL:${name},server>:<google/protobuf/message.h$<ANGLE-R>>)
-      # These take long to optimize, and little time to run.
-      if(name MATCHES "^(assets|server)$")
-        target_compile_options(roadlens_${name} PRIVATE -O0)
-      endif()
+  add_library(roadlens_${name} STATIC ${sources})
+  target_link_libraries(roadlens_${name} PUBLIC ${ARGN})
+  # It halves a sanitizer's build. Other builds gain more from ccache.
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    target_precompile_headers(roadlens_${name} PRIVATE
+      <algorithm> <functional> <map> <memory> <mutex> <span> <glm/glm.hpp>
+      <absl/container/flat_hash_map.h> <absl/status/statusor.h>
+      <absl/strings/str_format.h>
+      $<$<STREQUAL:${name},server>:<google/protobuf/message.h$<ANGLE-R>>)
+    # These take long to optimize, and little time to run.
+    if(name MATCHES "^(assets|server)$")
+      target_compile_options(roadlens_${name} PRIVATE -O0)
     endif()
-  else()
-    add_library(roadlens_${name} INTERFACE)
-    target_link_libraries(roadlens_${name} INTERFACE ${ARGN})
   endif()
 endfunction()
 

@@ -26,7 +26,7 @@ COPY deploy/runtime-packages.txt deploy/install-packages.sh /setup/
 RUN /setup/install-packages.sh --from /setup/runtime-packages.txt
 COPY --from=build /out/bin/roadlens-server /usr/local/bin/
 
-# The `roadlens` command, for jobs such as writing a data set.
+# The `roadlens` command, for jobs such as writing a dataset.
 FROM runtime AS tools
 RUN /setup/install-packages.sh python3
 COPY --from=build /out/bin/roadlens-drive /usr/local/bin/
