@@ -10,6 +10,7 @@ import roadlens as rl
 from roadlens import dataset
 from roadlens.carla import Mirror
 from roadlens.cli import main
+from roadlens.v1 import world_pb2
 from tests.e2e.scenes import BARE, ROOT, SMALL, refused
 
 carla = pytest.importorskip("carla")
@@ -103,8 +104,10 @@ def test_what_carla_allows_and_the_server_would_refuse_is_mended(client, source)
     source.light.state = carla.TrafficLightState.Unknown
     mirror = Mirror(client, source)
     wild = carla.WeatherParameters(cloudiness=130, wetness=-4, sun_azimuth_angle=-90)
+    names = [name for name in world_pb2.Weather.DESCRIPTOR.fields_by_name if name != "preset"]
+    extremes = [carla.WeatherParameters(**dict.fromkeys(names, each)) for each in (-1e30, 1e30)]
     with client.create_world(mirror.town, **BARE) as world:
-        for weather in (carla.WeatherParameters.Default, wild):
+        for weather in (carla.WeatherParameters.Default, *extremes, wild):
             source.set_weather(weather)
             tick = step(source, mirror)
             world.update(tick.frame, tick.time_s, tick.actors, tick.weather, tick.signals)

@@ -19,8 +19,8 @@ _SLACK_M = 2.0
 _WEATHER_RANGES = {
     "sun_azimuth_angle": (-1, 360),
     "sun_altitude_angle": (-90, 90),
-    "fog_distance": (0, math.inf),
-    "fog_falloff": (0, math.inf),
+    "fog_distance": (0, 1e9),
+    "fog_falloff": (0, 1e9),
     "mie_scattering_scale": (0, 5),
     "rayleigh_scattering_scale": (0, 2),
 }
