@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_format.h"
+#include "core/cancel.h"
 #include "core/status.h"
 #include "core/sweep.h"
 #include "map/memory.h"
@@ -14,11 +15,7 @@
 namespace roadlens::map {
 namespace {
 
-Header ReadHeader(Source& source, std::span<const Node> roots) {
-  Node node;
-  for (const Node root : roots) {
-    if (!node) node = root.child("header");
-  }
+Header ReadHeader(Source& source, Node node) {
   Header header;
   if (!node) {
     source.NoteRepair("the file has no header; read as OpenDRIVE 1.4");
@@ -134,23 +131,21 @@ Road ReadRoad(Source& source, Node node, int index, const Header& header,
   return road;
 }
 
-Elements ListElements(Source& source, std::span<const Node> roots) {
+Elements ListElements(Source& source, Node root) {
   Elements elements;
   absl::flat_hash_set<absl::string_view> ids;
-  for (const Node root : roots) {
-    for (const Node node : root.children()) {
-      const absl::string_view name = node.name();
-      if (name == "junction") elements.junctions.push_back(node);
-      if (name == "controller") elements.controllers.push_back(node);
-      if (name != "road") continue;
-      if (!source.Record()) return {};
-      if (!ids.insert(source.Id(node, "id")).second) {
-        source.Refuse(node, "id", "an id that no other road has");
-      }
-      elements.roads.push_back({node});
+  for (const Node node : root.children()) {
+    const absl::string_view name = node.name();
+    if (name == "junction") elements.junctions.push_back(node);
+    if (name == "controller") elements.controllers.push_back(node);
+    if (name != "road") continue;
+    if (!source.Record()) break;
+    if (!ids.insert(source.Id(node, "id")).second) {
+      source.Refuse(node, "id", "an id that no other road has");
     }
+    elements.roads.push_back({node});
   }
-  if (elements.roads.empty()) source.Fail(roots[0], "the map has no roads");
+  if (elements.roads.empty()) source.Fail(root, "the map has no roads");
   return elements;
 }
 
@@ -193,6 +188,24 @@ bool HasDrivingLane(const Network& network) {
     }
   }
   return false;
+}
+
+absl::Status CheckDepth(const Document& document, int64_t max_depth) {
+  struct Walker : pugi::xml_tree_walker {
+    bool for_each(Node& node) override {
+      CancellationPoint();
+      last = node;
+      // The root is at 1, and its children at the walker's 0.
+      return depth() + 2 <= max_depth || node.type() != pugi::node_element;
+    }
+    int64_t max_depth = 0;
+    Node last;
+  } walker;
+  walker.max_depth = max_depth;
+  if (document.root().traverse(walker)) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "max_xml_depth is %d, and elements nest deeper at line %d", max_depth,
+      document.LineAt(walker.last.offset_debug())));
 }
 
 // About what pugixml takes for the markup in `text`.
@@ -239,14 +252,15 @@ absl::StatusOr<Network> ReadOpenDrive(absl::string_view xodr,
                                       int64_t max_xml_depth) {
   if (!ledger.Charge(&BuildWork::steps, Document::Steps(xodr)))
     return ledger.status();
-  const Document document(xodr, max_xml_depth);
+  const Document document(xodr);
   RETURN_IF_ERROR(document.status());
-  const std::vector<Node> roots = document.Roots();
+  const Node root = document.root();
+  RETURN_IF_ERROR(CheckDepth(document, max_xml_depth));
   Network network;
   Source source(document, ledger, network.repairs);
-  network.header = ReadHeader(source, roots);
+  network.header = ReadHeader(source, root.child("header"));
 
-  Elements elements = ListElements(source, roots);
+  Elements elements = ListElements(source, root);
   RETURN_IF_ERROR(source.status());
   std::vector<LaneExit> exits;
   RETURN_IF_ERROR(ReadRoads(document, elements.roads, ledger, network, exits));

@@ -30,7 +30,8 @@ std::string Source::LanePlace() const {
 
 void Source::Fail(Node node, absl::string_view message) {
   if (!ok()) return;
-  std::string place = absl::StrCat("line ", document_.LineOf(node));
+  std::string place =
+      absl::StrCat("line ", document_.LineAt(node.offset_debug()));
   if (!road_id_.empty()) absl::StrAppend(&place, ", road ", Quoted(road_id_));
   if (lane_) absl::StrAppend(&place, ", ", LanePlace());
   status_ = absl::InvalidArgumentError(absl::StrCat(place, ": ", message));

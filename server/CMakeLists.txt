@@ -12,6 +12,8 @@ set_property(SOURCE version.cc PROPERTY COMPILE_DEFINITIONS
 
 add_executable(roadlens-server main.cc)
 target_link_libraries(roadlens-server PRIVATE roadlens_server)
+# Binding symbols on first use would slow the first call of each kind.
+target_link_options(roadlens-server PRIVATE LINKER:-z,now)
 # A checkpoint's fingerprint holds it.
 target_link_options(roadlens_server INTERFACE LINKER:--build-id)
 
