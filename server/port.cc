@@ -103,7 +103,7 @@ class Port::Builder : public grpc::ServerBuilder {
     // By default a second server would share the port and take half the calls.
     AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     // A new connection would take in its first map in hundreds of small reads.
-    AddChannelArgument(GRPC_ARG_TCP_MIN_READ_CHUNK_SIZE, 64 << 10);
+    AddChannelArgument(GRPC_ARG_TCP_MIN_READ_CHUNK_SIZE, 128 << 10);
     // A client that is stopped in a debugger answers no ping and empties no
     // buffer. This turns off both our pings and TCP_USER_TIMEOUT.
     AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, INT_MAX);
