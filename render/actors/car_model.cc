@@ -5,14 +5,14 @@
 #include <cmath>
 #include <vector>
 
-#include "render/actors/canvas.h"
 #include "render/actors/car_design.h"
 #include "render/actors/car_paint.h"
 #include "render/actors/lazy.h"
 #include "render/actors/levels.h"
 #include "render/actors/materials.h"
-#include "render/actors/shapes.h"
 #include "render/actors/shell.h"
+#include "render/scene/canvas.h"
+#include "render/scene/shapes.h"
 
 namespace roadlens::render {
 namespace {

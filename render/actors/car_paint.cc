@@ -323,7 +323,7 @@ Painter CarAtlas::PainterFor(Aspect aspect, Canvas& canvas) const {
   return {canvas, drawing.area_m, drawing.corner_m * uv_per_m_, uv_per_m_};
 }
 
-std::shared_ptr<const Texture> PaintCar(const CarDesign& design) {
+TexturePtr PaintCar(const CarDesign& design) {
   const CarAtlas atlas(design);
   Canvas canvas(kAtlasSize, Grey(1));
   PaintSide(atlas.PainterFor(Aspect::kSide, canvas), design);

@@ -4,9 +4,9 @@
 #include <array>
 #include <memory>
 
-#include "render/actors/canvas.h"
 #include "render/actors/car_design.h"
 #include "render/actors/shell.h"
+#include "render/scene/canvas.h"
 #include "render/scene/texture.h"
 
 namespace roadlens::render {
@@ -33,7 +33,7 @@ class CarAtlas {
 
 // Glass, pillars, shut lines and grilles on white, for the paint to tint.
 // Mipmaps keep them calm at a distance, where thin geometry would sparkle.
-std::shared_ptr<const Texture> PaintCar(const CarDesign& design);
+TexturePtr PaintCar(const CarDesign& design);
 
 }  // namespace roadlens::render
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "core/random.h"
-#include "render/actors/canvas.h"
 #include "render/actors/materials.h"
+#include "render/scene/canvas.h"
 
 namespace roadlens::render {
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "core/pose.h"
-#include "render/actors/shapes.h"
 #include "render/scene/material.h"
+#include "render/scene/shapes.h"
 
 namespace roadlens::render {
 

@@ -6,9 +6,9 @@
 
 #include "absl/functional/function_ref.h"
 #include "render/actors/materials.h"
-#include "render/actors/shapes.h"
 #include "render/scene/mesh.h"
 #include "render/scene/mesh_builder.h"
+#include "render/scene/shapes.h"
 
 namespace roadlens::render {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/random.h"
-#include "render/actors/canvas.h"
+#include "render/scene/canvas.h"
 
 namespace roadlens::render {
 namespace {
@@ -15,7 +15,7 @@ Painter Centered(Canvas& canvas) {
   return {canvas, {{-1, -1}, {1, 1}}, {0, 0}, 0.5};
 }
 
-std::shared_ptr<const Texture> RimTexture() {
+TexturePtr RimTexture() {
   constexpr Ink kAlloy = Grey(0.5F);
   Canvas canvas(64, kAlloy);
   const Painter face = Centered(canvas);
@@ -34,7 +34,7 @@ std::shared_ptr<const Texture> RimTexture() {
   return canvas.ToTexture();
 }
 
-std::shared_ptr<const Texture> PlateTexture() {
+TexturePtr PlateTexture() {
   Canvas canvas(64, Grey(0.7F));
   const Painter plate(canvas, {{0, 0}, {1, 0.25}}, {0, 0}, 1);
   plate.Rectangle({0, 0}, {0.09, 0.25}, {0.02, 0.08, 0.45, 1});
@@ -53,7 +53,7 @@ std::shared_ptr<const Texture> PlateTexture() {
   return canvas.ToTexture();
 }
 
-std::shared_ptr<const Texture> HeadLampTexture() {
+TexturePtr HeadLampTexture() {
   Canvas canvas(32, Grey(0.06F));
   const Painter lamp = Centered(canvas);
   lamp.Rectangle({-0.92, -0.8}, {0.95, 0.8}, Grey(0.4F), 0.3);
@@ -64,7 +64,7 @@ std::shared_ptr<const Texture> HeadLampTexture() {
   return canvas.ToTexture();
 }
 
-std::shared_ptr<const Texture> RibbedLampTexture() {
+TexturePtr RibbedLampTexture() {
   Canvas canvas(32, Grey(0.15F));
   const Painter lamp = Centered(canvas);
   lamp.Rectangle({-0.95, -0.88}, {0.95, 0.88}, Grey(1), 0.25);
@@ -76,8 +76,7 @@ std::array<MaterialPtr, kInstanceGlows> LampMaterials() {
   const auto ribbed = RibbedLampTexture();
   std::array<MaterialPtr, kInstanceGlows> lamps;
   const auto add = [&](Glow glow, const std::string& name, Vec3f color,
-                       Vec3f emission_nits,
-                       const std::shared_ptr<const Texture>& pattern) {
+                       Vec3f emission_nits, const TexturePtr& pattern) {
     lamps[static_cast<int>(glow)] = Share({.name = "vehicle." + name,
                                            .base_color = color,
                                            .roughness = 0.25F,

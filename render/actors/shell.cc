@@ -5,7 +5,7 @@
 #include <glm/mat2x2.hpp>
 #include <utility>
 
-#include "render/actors/canvas.h"
+#include "render/scene/canvas.h"
 
 namespace roadlens::render {
 namespace {

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <vector>
 
-#include "render/actors/canvas.h"
 #include "render/actors/figure.h"
 #include "render/actors/levels.h"
 #include "render/actors/materials.h"
-#include "render/actors/shapes.h"
+#include "render/scene/canvas.h"
+#include "render/scene/shapes.h"
 
 namespace roadlens::render {
 namespace {

@@ -18,8 +18,8 @@ namespace roadlens::render {
 
 // Row 0 is the top of the images, and the relief's green runs down them.
 struct TextureSet {
-  std::shared_ptr<const Texture> albedo;
-  std::shared_ptr<const Texture> relief;  // May be null.
+  TexturePtr albedo;
+  TexturePtr relief;  // May be null.
   bool has_roughness = false;
   double tile_m = 1;
 };

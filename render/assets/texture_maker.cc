@@ -33,7 +33,7 @@ class Mixer {
     }
   }
 
-  std::shared_ptr<const Texture> Make() const {
+  TexturePtr Make() const {
     if (recipe_.kind == Texture::Kind::kData) return Finish(Relief());
     Pixels color = images_[recipe_.color];
     color.srgb = true;
@@ -91,7 +91,7 @@ class Mixer {
     return texels;
   }
 
-  std::shared_ptr<const Texture> Finish(const Pixels& pixels) const {
+  TexturePtr Finish(const Pixels& pixels) const {
     return Texture::FromPixels({&pixels, 1},
                                {.kind = recipe_.kind,
                                 .sampler = recipe_.sampler,
@@ -99,8 +99,7 @@ class Mixer {
                                 .opaque = recipe_.kind == Texture::Kind::kColor,
                                 .max_size = kMaxAssetTextureSize});
   }
-  std::shared_ptr<const Texture> Finish(
-      const std::vector<Vec4f>& texels) const {
+  TexturePtr Finish(const std::vector<Vec4f>& texels) const {
     return Finish(Pixels{.width = side_,
                          .height = side_,
                          .is_float = true,
@@ -126,8 +125,7 @@ int TextureMaker::AddImage(FileBytes file) {
   return index;
 }
 
-void TextureMaker::Request(const Recipe& recipe,
-                           std::shared_ptr<const Texture>& target) {
+void TextureMaker::Request(const Recipe& recipe, TexturePtr& target) {
   if (std::ranges::max(ImagesOf(recipe)) < 0) return;
   const auto found = std::ranges::find(jobs_, recipe, &Job::recipe);
   Job& job = found != jobs_.end() ? *found : jobs_.emplace_back(Job{recipe});

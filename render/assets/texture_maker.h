@@ -38,7 +38,7 @@ class TextureMaker {
 
   int AddImage(FileBytes file);
   // Run sets `target`, unless the recipe has no image.
-  void Request(const Recipe& recipe, std::shared_ptr<const Texture>& target);
+  void Request(const Recipe& recipe, TexturePtr& target);
   // The same for all of a file's materials. Takes its images.
   void Request(Gltf& gltf);
 
@@ -48,7 +48,7 @@ class TextureMaker {
  private:
   struct Job {
     Recipe recipe;
-    std::vector<std::shared_ptr<const Texture>*> targets;
+    std::vector<TexturePtr*> targets;
   };
 
   std::vector<FileBytes> images_;

@@ -71,8 +71,8 @@ class OverrideCache {
   struct Upload {
     TextureEdit edit;
     uint64_t digest = 0;
-    uint64_t alpha_digest = 0;               // 0 if it has no part in a mask.
-    std::shared_ptr<const Texture> texture;  // Null for an alpha map.
+    uint64_t alpha_digest = 0;  // 0 if it has no part in a mask.
+    TexturePtr texture;         // Null for an alpha map.
   };
   // What is asked of one slot.
   struct Wish {

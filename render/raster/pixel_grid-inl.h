@@ -70,7 +70,7 @@ class PixelGrid {
   HWY_INLINE void Queue(ReadyTriangles triangles, int first, I lows, I highs) {
     const auto set = [&](int field, I values)
                          HWY_ATTR { Store(values, &queue_[field][first]); };
-    const I corner = SplatInt(PackedRect(tile_.pixels()).low);
+    const I corner = SplatInt(PackedRect{tile_.pixels()}.low);
     const auto [column, row] = BlockOf(lows - corner);
     const auto [last_column, last_row] =
         BlockOf(highs - corner - SplatInt(0x10001));

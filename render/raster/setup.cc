@@ -326,7 +326,7 @@ class MeshletSetup {
     const MeshVertex* vertices = &draw_.mesh->vertices[meshlet_.first_vertex];
     const auto texels = [&](int corner) HWY_ATTR {
       const Pair bits = LoadPairs([&](int lane) {
-        return &vertices[Corner(sources[lane], corner)].uv;
+        return &vertices[Corner(sources[lane], corner)].uv.x;
       });
       const F u = AsFloat(bits.first), v = AsFloat(bits.second);
       const F size = Splat(static_cast<float>(1 << ready_.mask.size_log2));

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "render/scene/mesh.h"
+#include "render/scene/bounds.h"
 
 namespace roadlens::render {
 

@@ -77,13 +77,13 @@ struct Material {
   // A kColor texture's alpha is 1 on the surface proper and 0 on window glass,
   // which is smooth, mirrors the sky and takes no vertex colour or tint.
   // A kCutout texture's alpha counts only with `cutout`.
-  std::shared_ptr<const Texture> albedo;
+  TexturePtr albedo;
   // kData. Red and green: 0.5 + 0.5 x the unit normal along +u and +v. Blue
   // multiplies roughness, and alpha multiplies metallic.
-  std::shared_ptr<const Texture> relief;
+  TexturePtr relief;
   // kData, read at uv x variation_scale to hide tiling. Twice its RGB
   // multiplies the colour.
-  std::shared_ptr<const Texture> variation;
+  TexturePtr variation;
   float variation_scale = 0.0625F;  // A multiple of 1/64.
 
   Vec3f emission_nits{0};  // Multiplied by `albedo`, except for kWindows.

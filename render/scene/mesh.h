@@ -3,10 +3,10 @@
 
 #include <array>
 #include <cstdint>
-#include <limits>
 #include <vector>
 
 #include "core/vector.h"
+#include "render/scene/bounds.h"
 #include "render/scene/material.h"
 
 namespace roadlens::render {
@@ -15,38 +15,6 @@ inline constexpr int kMaxMeshletVertices = 64;
 inline constexpr int kMaxMeshletTriangles = 64;
 // Per-axis arrays end in this many spare values, for whole-vector loads.
 inline constexpr int kMeshPadding = 8;
-
-template <typename Vector>
-struct BoundsOf {
-  Vector min{std::numeric_limits<typename Vector::value_type>::max()};
-  Vector max{std::numeric_limits<typename Vector::value_type>::lowest()};
-
-  bool empty() const { return min.x > max.x; }
-  void Add(const Vector& point) {
-    min = glm::min(min, point);
-    max = glm::max(max, point);
-  }
-  void Add(const BoundsOf& other) {
-    min = glm::min(min, other.min);
-    max = glm::max(max, other.max);
-  }
-  bool Overlaps(const BoundsOf& other) const {
-    return glm::all(glm::lessThanEqual(min, other.max)) &&
-           glm::all(glm::lessThanEqual(other.min, max));
-  }
-  Vector center() const { return (min + max) / Vector(2); }
-  Vector extent() const { return (max - min) / Vector(2); }
-};
-
-// The half sizes of the box around a box of half sizes `extent` under `basis`.
-template <typename Matrix, typename Vector>
-Vector TurnedExtent(const Matrix& basis, const Vector& extent) {
-  return glm::abs(basis[0]) * extent.x + glm::abs(basis[1]) * extent.y +
-         glm::abs(basis[2]) * extent.z;
-}
-
-using Bounds = BoundsOf<Vec3>;
-using Boundsf = BoundsOf<Vec3f>;
 
 // What shading needs of a vertex besides its position.
 struct MeshVertex {

@@ -115,8 +115,8 @@ Texture::Texture(Kind kind, int size, const Sampler& sampler,
   }
 }
 
-std::shared_ptr<const Texture> Texture::Generate(
-    Kind kind, int size, absl::FunctionRef<Vec4f(Vec2f uv)> texel) {
+TexturePtr Texture::Generate(Kind kind, int size,
+                             absl::FunctionRef<Vec4f(Vec2f uv)> texel) {
   const auto first_level = [&](int side) {
     if (side != size) return std::vector<Vec4f>();
     std::vector<Vec4f> linear(static_cast<size_t>(size) * size);
@@ -144,8 +144,8 @@ std::shared_ptr<const Texture> Texture::Generate(
   return texture;
 }
 
-std::shared_ptr<const Texture> Texture::FromPixels(
-    std::span<const Pixels> levels, const Options& options) {
+TexturePtr Texture::FromPixels(std::span<const Pixels> levels,
+                               const Options& options) {
   const int size = levels[0].side(options.max_size);
   const auto given_level = [&](int side) {
     const int level = LevelWithSide(levels, side);

@@ -15,6 +15,9 @@
 
 namespace roadlens::render {
 
+class Texture;
+using TexturePtr = std::shared_ptr<const Texture>;
+
 // A square RGBA8 image with its mipmaps. Immutable.
 class Texture {
  public:
@@ -27,8 +30,8 @@ class Texture {
 
   // Evaluates `texel` in parallel at each texel centre (u, v) in (0, 1); it
   // returns linear values in [0, 1]. `size` is a power of two up to 4096.
-  static std::shared_ptr<const Texture> Generate(
-      Kind kind, int size, absl::FunctionRef<Vec4f(Vec2f uv)> texel);
+  static TexturePtr Generate(Kind kind, int size,
+                             absl::FunctionRef<Vec4f(Vec2f uv)> texel);
 
   struct Options {
     Kind kind = Kind::kColor;
@@ -41,8 +44,8 @@ class Texture {
   };
   // `levels` are an image of any size and then any of its mipmaps, each half
   // the one before. They are resampled to squares; missing ones are made.
-  static std::shared_ptr<const Texture> FromPixels(
-      std::span<const Pixels> levels, const Options& options);
+  static TexturePtr FromPixels(std::span<const Pixels> levels,
+                               const Options& options);
 
   Kind kind() const { return kind_; }
   const Sampler& sampler() const { return sampler_; }

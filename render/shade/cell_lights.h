@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/vector.h"
-#include "render/scene/mesh.h"
+#include "render/scene/bounds.h"
 #include "render/shade/environment.h"
 #include "render/shade/undersides.h"
 

@@ -9,7 +9,7 @@
 namespace roadlens::render {
 
 const Texture& WeatherNoise() {
-  static const auto& texture = *new std::shared_ptr<const Texture>([] {
+  static const auto& texture = *new TexturePtr([] {
     constexpr int kSize = 256;
     const auto billows = [](Vec2f uv) {
       const Vec2f warp(Clouds(uv * 2.0F + 0.3F), Clouds(uv * 2.0F + 0.7F));

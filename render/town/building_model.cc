@@ -5,7 +5,7 @@
 
 #include "core/random.h"
 #include "render/actors/levels.h"
-#include "render/actors/shapes.h"
+#include "render/scene/shapes.h"
 #include "render/town/building_parts.h"
 #include "render/town/models.h"
 

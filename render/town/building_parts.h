@@ -5,7 +5,7 @@
 // outside, y points out and z up.
 
 #include "absl/functional/function_ref.h"
-#include "render/actors/shapes.h"
+#include "render/scene/shapes.h"
 #include "render/town/models.h"
 
 namespace roadlens::render {

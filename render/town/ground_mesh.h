@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
-#include "render/actors/shapes.h"
 #include "render/scene/mesh_builder.h"
 #include "render/scene/scene.h"
+#include "render/scene/shapes.h"
 #include "render/town/palette.h"
 
 namespace roadlens::render {

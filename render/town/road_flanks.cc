@@ -1,5 +1,5 @@
 // What joins the edge of a road to whatever is beside it: more asphalt, paving,
-// a grass bank or a wall; and the rails that keep traffic on it.
+// a grass bank or a wall.
 
 #include <algorithm>
 #include <cmath>
@@ -17,9 +17,6 @@ constexpr double kApronM = 5;
 constexpr double kUnderlayM = 0.012;
 // A higher edge gets a rail or a parapet.
 constexpr double kSafeDropM = 1.5;
-constexpr double kPostSpacingM = 3.5;
-
-constexpr Vec3f kZinc(0.42F, 0.44F, 0.45F);
 
 // What lies beyond the edge at one station.
 struct Outlook {
@@ -64,9 +61,9 @@ class Flank {
       DrawWall(high, meshes);
     }
     if (elevated || (high && !banked)) {
-      DrawParapet(elevated, meshes);
+      DrawParapet(site_, span_, edge_, elevated, meshes);
     } else if (high || stretch_.district[edge_.side] == District::kMotorway) {
-      DrawRail(barriers, meshes);
+      DrawRail(site_, span_, edge_.side, barriers, meshes);
     }
   }
 
@@ -243,46 +240,6 @@ class Flank {
         });
   }
 
-  void DrawParapet(bool on_deck, RoadMeshes& meshes) const {
-    if (!IsClear(site_, span_, edge_, 0.03, 0.35, kCarriageway)) return;
-    const double bottom_m = on_deck ? -0.5 : -0.1;
-    Extrude(on_deck ? site_.palette.bridge : site_.palette.wall,
-            on_deck ? kBarrierGrey : kWallGrey, span_, edge_,
-            {{{-0.03, bottom_m}, {0.04, 1}, {0.35, 1}, {0.35, bottom_m}}},
-            meshes);
-  }
-
-  void DrawRail(const Claims& barriers, RoadMeshes& meshes) const {
-    const Border border{
-        stretch_.OuterBand(edge_.side, kCarriageway | kSidewalk), edge_.side};
-    const Station& first = span_.stations.front();
-    const Station& last = span_.stations.back();
-    if (border.band < 0 || barriers.Touch(border.Strip(first, last, -2, 4)) ||
-        !IsClear(site_, span_, border, 0.05, 0.9, kCarriageway)) {
-      return;
-    }
-    const MaterialPtr& steel = site_.palette.guard_rail;
-    meshes.ForEachSegment(span_, [&](GroundMesh& mesh, const Station& from,
-                                     const Station& to) {
-      if (&mesh == &meshes.far) {
-        return Sweep(mesh, steel, kZinc, border, from, to,
-                     {{0.34, 0.44}, {0.34, 0.76}});
-      }
-      Sweep(
-          mesh, steel, kZinc, border, from, to,
-          {{0.38, 0.44}, {0.3, 0.52}, {0.38, 0.6}, {0.3, 0.68}, {0.38, 0.76}});
-      for (double s_m = std::ceil(from.s_m / kPostSpacingM) * kPostSpacingM;
-           s_m < to.s_m; s_m += kPostSpacingM) {
-        const Vec3 top_m =
-            glm::mix(border.At(from, {0.45, 0.72}), border.At(to, {0.45, 0.72}),
-                     (s_m - from.s_m) / (to.s_m - from.s_m));
-        Shapes(mesh.mesh(), steel, 0.6F * kZinc)
-            .Moved(top_m)
-            .Tube({0, 0, -1.4}, {0, 0, 0}, 0.075, 0.075, 3, false);
-      }
-    });
-  }
-
   const Site& site_;
   const Span& span_;
   const Stretch& stretch_;
@@ -291,34 +248,6 @@ class Flank {
   bool roadway_ = false;           // Its apron is asphalt.
   std::vector<Outlook> outlooks_;  // By station.
 };
-
-// A concrete barrier between the two carriageways of a motorway.
-void DrawMedianBarrier(const Site& site, const Span& span,
-                       const Claims& barriers, RoadMeshes& meshes) {
-  const std::vector<Band>& bands = site.layout.StretchOf(span).bands;
-  int right = -1;
-  int left = 0;
-  for (; left < std::ssize(bands); ++left) {
-    if (bands[left].paving != kTrafficLane) continue;
-    if (bands[left].lane->id > 0) break;
-    right = left;
-  }
-  if (right < 0 || left == std::ssize(bands) || left == right + 1) return;
-  const Border border{right, kLeft};
-  const Station& first = span.stations.front();
-  const double x_m =
-      glm::distance(border.At(first), first.edges_m[left][kRight]) / 2;
-  if (!IsClear(site, span, border, x_m - 0.6, x_m + 0.6, kTrafficLane) ||
-      barriers.Touch(border.Strip(first, span.stations.back(), 0, 2 * x_m))) {
-    return;
-  }
-  Extrude(site.palette.median_barrier, kBarrierGrey, span, border,
-          {{{x_m - 0.3, -0.2},
-            {x_m - 0.1, 0.9},
-            {x_m + 0.1, 0.9},
-            {x_m + 0.3, -0.2}}},
-          meshes);
-}
 
 }  // namespace
 

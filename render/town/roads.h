@@ -86,6 +86,15 @@ void Extrude(const MaterialPtr& material, Vec3f color, const Span& span,
 bool IsClear(const Site& site, const Span& span, Border border, double inner_m,
              double outer_m, uint8_t pavings);
 
+void DrawParapet(const Site& site, const Span& span, const Border& edge,
+                 bool on_deck, RoadMeshes& meshes);
+// These two give way to the map's own `barriers`.
+void DrawRail(const Site& site, const Span& span, Side side,
+              const Claims& barriers, RoadMeshes& meshes);
+// Between the two carriageways of a motorway.
+void DrawMedianBarrier(const Site& site, const Span& span,
+                       const Claims& barriers, RoadMeshes& meshes);
+
 }  // namespace roadlens::render
 
 #endif  // ROADLENS_RENDER_TOWN_ROADS_H_

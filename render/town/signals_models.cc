@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "render/actors/canvas.h"
 #include "render/actors/levels.h"
 #include "render/actors/materials.h"
-#include "render/actors/shapes.h"
+#include "render/scene/canvas.h"
+#include "render/scene/shapes.h"
 #include "render/town/lettering.h"
 
 namespace roadlens::render {

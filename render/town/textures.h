@@ -12,8 +12,6 @@
 
 namespace roadlens::render {
 
-using TexturePtr = std::shared_ptr<const Texture>;
-
 struct SurfaceMaps {
   TexturePtr albedo;
   TexturePtr relief;

@@ -69,7 +69,7 @@ def test_an_empty_cache_changes_no_pixel_and_says_so_once(client, flags, tmp_pat
     assert capfd.readouterr().err.count(TRUCK) == 1
 
 
-def test_a_required_package_that_the_server_lacks_is_refused_with_the_cause(client, flags, tmp_path):
+def test_a_missing_required_package_is_refused_with_the_cause(client, flags, tmp_path):
     def assert_refused(server, package, cause):
         town = server.load_map(opendrive(road()))
         required = {"package": package, "require_package": True}

@@ -7,9 +7,9 @@
 
 #include "absl/functional/function_ref.h"
 #include "render/actors/materials.h"
-#include "render/actors/shapes.h"
 #include "render/lens/lens.h"
 #include "render/scene/scene.h"
+#include "render/scene/shapes.h"
 
 namespace roadlens::render {
 

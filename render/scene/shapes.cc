@@ -1,4 +1,4 @@
-#include "render/actors/shapes.h"
+#include "render/scene/shapes.h"
 
 #include <algorithm>
 #include <array>

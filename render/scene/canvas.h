@@ -1,12 +1,12 @@
-#ifndef ROADLENS_RENDER_ACTORS_CANVAS_H_
-#define ROADLENS_RENDER_ACTORS_CANVAS_H_
+#ifndef ROADLENS_RENDER_SCENE_CANVAS_H_
+#define ROADLENS_RENDER_SCENE_CANVAS_H_
 
 #include <memory>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "core/vector.h"
-#include "render/scene/mesh.h"
+#include "render/scene/bounds.h"
 #include "render/scene/texture.h"
 
 namespace roadlens::render {
@@ -23,7 +23,7 @@ class Canvas {
   Canvas(int size, Ink ground)
       : size_(size), texels_(static_cast<size_t>(size) * size, ground) {}
 
-  std::shared_ptr<const Texture> ToTexture() const;
+  TexturePtr ToTexture() const;
 
  private:
   friend class Painter;
@@ -75,4 +75,4 @@ std::vector<Vec2> RegularPolygon(int sides, double radius, double first_deg);
 
 }  // namespace roadlens::render
 
-#endif  // ROADLENS_RENDER_ACTORS_CANVAS_H_
+#endif  // ROADLENS_RENDER_SCENE_CANVAS_H_

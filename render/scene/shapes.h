@@ -1,5 +1,5 @@
-#ifndef ROADLENS_RENDER_ACTORS_SHAPES_H_
-#define ROADLENS_RENDER_ACTORS_SHAPES_H_
+#ifndef ROADLENS_RENDER_SCENE_SHAPES_H_
+#define ROADLENS_RENDER_SCENE_SHAPES_H_
 
 #include <utility>
 #include <vector>
@@ -93,4 +93,4 @@ PointGrid GridNormals(const PointGrid& points_m, bool closed);
 
 }  // namespace roadlens::render
 
-#endif  // ROADLENS_RENDER_ACTORS_SHAPES_H_
+#endif  // ROADLENS_RENDER_SCENE_SHAPES_H_

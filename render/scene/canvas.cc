@@ -1,4 +1,4 @@
-#include "render/actors/canvas.h"
+#include "render/scene/canvas.h"
 
 #include <algorithm>
 #include <cmath>
@@ -39,7 +39,7 @@ std::vector<Vec2> RegularPolygon(int sides, double radius, double first_deg) {
   return corners;
 }
 
-std::shared_ptr<const Texture> Canvas::ToTexture() const {
+TexturePtr Canvas::ToTexture() const {
   return Texture::Generate(Texture::Kind::kColor, size_, [this](Vec2f uv) {
     const glm::ivec2 at(uv * static_cast<float>(size_));
     return texels_[at.y * size_ + at.x];
