@@ -103,6 +103,21 @@ HWY_INLINE Pair LoadPairs(Address address) {
   return Unzip(every_second(0), every_second(1));
 }
 
+// The float at `address(lane)`, for each lane. Plain loads beat Gather for
+// indices stored some time ago.
+template <typename Address>
+HWY_INLINE F LoadEach(Address address) {
+  const auto one = [&](int lane)
+                       HWY_ATTR { return Splat(*address(lane % kLanes)); };
+  const auto two = [&](int lane) HWY_ATTR {
+    return hn::BitCast(PairTag(), hn::OddEven(one(lane + 1), one(lane)));
+  };
+  const auto four = [&](int lane) HWY_ATTR {
+    return hn::BitCast(kF, hn::OddEven(two(lane + 2), two(lane)));
+  };
+  return kLanes == 4 ? four(0) : hn::ConcatUpperLower(kF, four(4), four(0));
+}
+
 // As GatherPairs, which it beats for indices stored some time ago.
 HWY_INLINE Pair LoadPairs(const int32_t* base,
                           const std::array<int32_t, kLanes>& indices) {

@@ -55,16 +55,16 @@ class Brdf {
   F coat() const { return coat_; }
   bool has_coat() const { return has_coat_; }
 
-  // Nits per lux from a small source toward `light`.
-  HWY_INLINE F3 Reflect(F3 light) const {
+  // Nits per lux from a small source toward `light`, times `share`.
+  HWY_INLINE F3 Reflect(F3 light, F share) const {
     const F cosine = Dot(normal_, light);
     const F lit = Max(cosine, 0);
-    F3 result = diffuse_ *
-                (Lerp(lit, 0.5F - 0.3F * cosine, translucency_) * (1 / kPiF));
-    if (!has_gloss_ && !has_coat_) return result;
+    F scattered =
+        Lerp(lit, 0.5F - 0.3F * cosine, translucency_) * (share * (1 / kPiF));
+    if (!has_gloss_ && !has_coat_) return diffuse_ * scattered;
 
     // What the gloss turns away at a glancing angle never reaches the pigment.
-    result = result * (1.0F - glancing_loss_ * Schlick(hn::Abs(cosine)));
+    scattered = scattered * (1.0F - glancing_loss_ * Schlick(hn::Abs(cosine)));
 
     // The half vector's cosines, without forming it.
     const F opposed = 1.0F - Dot(ray_, light);
@@ -74,18 +74,16 @@ class Brdf {
     // GGX (Walter et al., 2007) with Hammon's fit (2017) of Smith's masking.
     const auto lobe = [&](F alpha) HWY_ATTR {
       const F spread = off_peak + alpha * alpha * to_half * to_half;
-      return lit * alpha * alpha /
+      return lit * share * (alpha * alpha * (0.5F / kPiF)) /
              (spread * spread *
-              Lerp(2.0F * lit * facing_, lit + facing_, alpha) * (2 * kPiF));
+              Lerp(lit * (2.0F * facing_), lit + facing_, alpha));
     };
-    const F3 fresnel = Lerp(head_on_, F3{grazing_, grazing_, grazing_},
-                            Schlick(opposed * inverse_length));
-    result = result + fresnel * lobe(alpha_);
-    if (has_coat_) {
-      const F glint = coat_ * lobe(Splat(kSmoothest * kSmoothest));
-      result = result + F3{glint, glint, glint};
-    }
-    return result;
+    const F glossy = lobe(alpha_);
+    const F at_edge = glossy * Schlick(opposed * inverse_length);
+    F white = grazing_ * at_edge;
+    if (has_coat_) white = white + coat_ * lobe(Splat(kSmoothest * kSmoothest));
+    return diffuse_ * scattered +
+           (head_on_ * (glossy - at_edge) + F3{white, white, white});
   }
 
  private:

@@ -6,6 +6,7 @@
 #define ROADLENS_RENDER_SHADE_CELL_INL_H_
 #endif
 
+#include <algorithm>
 #include <array>
 
 #include "render/image/prefetch.h"
@@ -23,7 +24,7 @@ class Shares {
  public:
   Shares(const ShadeInputs& in, const Plane<float>& half, const Rect& cell,
          bool is_needed)
-      : is_whole_(half.empty() || !is_needed) {
+      : is_whole_(half.empty() || !is_needed || IsWhole(half, cell)) {
     for (int y = cell.y0; !is_whole_ && y < cell.y1; ++y) {
       PrefetchRow(in.visibility.nearness(), cell, y + 4);
       for (int x = 0; x < PaddedWidth(cell.width()); x += 2 * kLanes) {
@@ -46,6 +47,21 @@ class Shares {
   }
 
  private:
+  // Whether all the values that the cell reads are 1, as in the open.
+  static bool IsWhole(const Plane<float>& half, const Rect& cell) {
+    F least = Splat(1);
+    for (int y = cell.y0 / 2; y <= std::min(cell.y1 / 2, half.height() - 1);
+         ++y) {
+      const float* row = &half.At(cell.x0 / 2, y);
+      const int count = PaddedWidth(cell.width()) / 2;
+      for (int x = 0; x < count; x += kLanes)
+        least = hn::Min(least, Load(row + x));
+      if (cell.x0 / 2 + count + 1 < half.width())
+        least = Min(least, row[count]);
+    }
+    return All(least > 0.9999F);
+  }
+
   bool is_whole_;
   alignas(64) std::array<float, kCellPixels> values_;
 };

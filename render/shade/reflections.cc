@@ -121,14 +121,32 @@ class Tracer {
   // Returns whether any ray goes on.
   HWY_INLINE bool March() {
     Project();
-    bool goes_on = false;
+    // In short loops, whose turns the processor can overlap.
+    std::array<int, kRunVectors> list;
+    int count = 0;
     for (int i = 0; i < count_; ++i) {
-      Ray& ray = rays_[i];
-      if (!Any(ray.marching)) continue;
-      const Landing landing = Land(i);
+      list[count] = i;
+      count += Any(rays_[i].marching);
+    }
+    std::array<std::array<int32_t, kLanes>, kRunVectors> indices;
+    std::array<M, kRunVectors> has_left;
+    for (int k = 0; k < count; ++k) {
+      const Landing landing = Land(list[k]);
+      Store(landing.index, indices[k].data());
+      has_left[k] = landing.inside_px < 0;
+    }
+    std::array<F, kRunVectors> surfaces_m;
+    const float* nearness = visibility_.nearness().Row(0);
+    for (int k = 0; k < count; ++k) {
+      surfaces_m[k] = 1.0F / LoadEach([&](int lane) {
+                        return nearness + indices[k][lane];
+                      });
+    }
+    M goes_on = hn::Not(AllLanes());
+    for (int k = 0; k < count; ++k) {
+      Ray& ray = rays_[list[k]];
       const F depth_m = Depth(Tip(ray));
-      const F surface_m =
-          1.0F / Gather(visibility_.nearness().Row(0), landing.index);
+      const F surface_m = surfaces_m[k];
       // A surface well in front of the step before only hides the ray, and one
       // within a pixel of the water's level is the ground itself.
       const F height_m =
@@ -145,11 +163,10 @@ class Tracer {
       ray.passed_m = ray.along_m;
       ray.passed_depth_m = depth_m;
       ray.along_m = Select(ray.marching, next_m, ray.along_m);
-      ray.marching =
-          hn::AndNot(hn::Or(hits, landing.inside_px < 0), ray.marching);
-      goes_on = goes_on || Any(ray.marching);
+      ray.marching = hn::AndNot(hn::Or(hits, has_left[k]), ray.marching);
+      goes_on = hn::Or(goes_on, ray.marching);
     }
-    return goes_on;
+    return Any(goes_on);
   }
 
   HWY_INLINE F3 Color(int i) const {

@@ -143,7 +143,7 @@ class Shader {
   HWY_NOINLINE HWY_FLATTEN void ApplyMaterials(
       std::span<const MaterialUse> uses, std::span<Samples> batch) {
     materials_.Apply(uses);
-    for (Samples& samples : batch) water_.Apply(samples);
+    water_.Apply(batch);
     for (Samples& samples : batch) samples.normal = Normalize(samples.normal);
   }
 
@@ -275,26 +275,40 @@ class Shader {
     }
   }
 
+  // First lists the lamps that reach the samples, so that neither loop has a
+  // branch to guess.
   HWY_INLINE F3 LampNits(const Samples& samples, const Brdf& brdf) const {
+    struct Arrival {
+      F3 toward;
+      F lux_per_cd;
+      const Spot* spot;
+    };
+    std::array<Arrival, 16> arrivals;
     const F3 point_m = samples.ray * samples.range_m;
     F3 nits = Splat(Vec3f(0));
-    for (const Spot& spot : spots_) {
-      const F3 to_lamp_m = Splat(spot.position_m) - point_m;
-      const F squared_m2 = Dot(to_lamp_m, to_lamp_m);
-      const F reach = squared_m2 * spot.inverse_range_squared;
-      const F ahead_m = -Dot(to_lamp_m, spot.axis);
-      const F above_m = Dot(to_lamp_m, spot.up);
-      const F cone = Saturate(
-          ahead_m * InverseSqrt(squared_m2 + above_m * above_m + 1e-6F) *
-              spot.cone_scale +
-          spot.cone_offset);
-      const F fade = Max(1.0F - reach * reach, 0) * cone;
-      if (!Any(hn::And(samples.is_surface, fade > 0))) continue;
-      // A lamp has a size, which bounds its light at close range.
-      const F inverse_m = InverseSqrt(squared_m2 + 1e-6F);
-      const F lux_per_cd = fade * fade * Min(inverse_m * inverse_m, 0.5F);
-      nits = nits + brdf.Reflect(to_lamp_m * inverse_m) *
-                        Splat(spot.intensity_cd) * lux_per_cd;
+    for (size_t first = 0; first < spots_.size(); first += arrivals.size()) {
+      Arrival* end = arrivals.data();
+      for (const Spot& spot : std::span(spots_).subspan(
+               first, std::min(arrivals.size(), spots_.size() - first))) {
+        const F3 to_lamp_m = Splat(spot.position_m) - point_m;
+        const F squared_m2 = Dot(to_lamp_m, to_lamp_m) + 1e-6F;
+        const F reach = squared_m2 * spot.inverse_range_squared;
+        const F above_m = Dot(to_lamp_m, spot.up);
+        const F cone = Saturate(spot.cone_offset -
+                                Dot(to_lamp_m, spot.axis) * spot.cone_scale /
+                                    hn::Sqrt(squared_m2 + above_m * above_m));
+        const F fade = Max(1.0F - reach * reach, 0) * cone;
+        const F inverse_m = InverseSqrt(squared_m2);
+        end->toward = to_lamp_m * inverse_m;
+        // A lamp has a size, which bounds its light at close range.
+        end->lux_per_cd = fade * fade * Min(inverse_m * inverse_m, 0.5F);
+        end->spot = &spot;
+        end += Any(hn::And(samples.is_surface, fade > 0));
+      }
+      for (const Arrival& light : std::span(arrivals.data(), end)) {
+        nits = nits + brdf.Reflect(light.toward, light.lux_per_cd) *
+                          Splat(light.spot->intensity_cd);
+      }
     }
     return nits;
   }
@@ -330,8 +344,9 @@ class Shader {
       const Brdf brdf(samples);
       F3 nits = SkyLightNits(samples, brdf);
       if (Any(sun_share > 0)) {
-        nits = nits + brdf.Reflect(Splat(Vec3f(environment_.sun.direction))) *
-                          Splat(environment_.sun.lux) * sun_share;
+        nits = nits + brdf.Reflect(Splat(Vec3f(environment_.sun.direction)),
+                                   sun_share) *
+                          Splat(environment_.sun.lux);
       }
       // Lamps have no shadow maps, so occlusion stands in for them.
       if (!spots_.empty())

@@ -6,6 +6,9 @@
 #define ROADLENS_RENDER_SHADE_WATER_INL_H_
 #endif
 
+#include <array>
+#include <span>
+
 #include "render/shade/environment.h"
 #include "render/shade/sample-inl.h"
 #include "render/shade/texture-inl.h"
@@ -23,18 +26,37 @@ class Water {
         eye_uv_(glm::fract(Vec2(eye_m) / double{kPeriodM})),
         pixel_uv_(static_cast<float>(1 / (focal_px * kPeriodM))) {}
 
-  HWY_INLINE void Apply(Samples& samples) const {
-    samples.water = Splat(0);
-    if (wetness_.film == 0 ||
-        !Any(hn::And(samples.is_surface, samples.wetting > 0)))
-      return;
+  // In short loops, whose turns the processor can overlap.
+  HWY_INLINE void Apply(std::span<Samples> batch) const {
+    std::array<Samples*, kBatchVectors> list;
+    size_t count = 0;
+    for (Samples& samples : batch) {
+      samples.water = Splat(0);
+      if (wetness_.film == 0) continue;
+      list[count] = &samples;
+      count += Any(hn::And(samples.is_surface, samples.wetting > 0));
+    }
+    std::array<Fetch, kBatchVectors> fetches;
+    std::array<WideTexel, kBatchVectors> texels;
+    for (size_t i = 0; i < count; ++i) Aim(*list[i], fetches[i]);
+    for (size_t i = 0; i < count; ++i) texels[i] = fetches[i].Read();
+    for (size_t i = 0; i < count; ++i) Wet(ToFloats(texels[i]), *list[i]);
+  }
+
+ private:
+  static constexpr float kPeriodM = 40;
+
+  HWY_INLINE void Aim(const Samples& samples, Fetch& fetch) const {
     const F3 point_m = samples.ray * samples.range_m;
     const F2 uv{point_m.x * (1 / kPeriodM) + eye_uv_.x,
                 point_m.y * (1 / kPeriodM) + eye_uv_.y};
     const F stretch = InverseSqrt(hn::Abs(samples.ray.z) + 0.01F);
-    const F4 noise = Bilinear(
+    fetch.Aim(
         noise_, uv,
         LevelFor(noise_, CoarseLog2(samples.range_m * stretch * pixel_uv_)));
+  }
+
+  HWY_INLINE void Wet(const F4& noise, Samples& samples) const {
     const F paved = Saturate(samples.wetting - 1.0F);
     const F depth = wetness_.puddles - noise.rgb.x;
     const F level = Saturate((samples.face_normal.z - 0.99F) * 150.0F);
@@ -54,9 +76,6 @@ class Water {
                           hn::Max(puddle, 0.5F * film * paved));
     samples.water = hn::Max(puddle, film * paved * level);
   }
-
- private:
-  static constexpr float kPeriodM = 40;
 
   Wetness wetness_;
   const Texture& noise_;
