@@ -34,6 +34,19 @@ function(roadlens_tests name)
                        PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
+# roadlens_fuzzer(NAME LIBRARY SOURCES...) makes the program NAME_fuzz in a build
+# with Clang and -fsanitize=fuzzer-no-link. Any other only knows how to compile
+# its sources, for lint.
+function(roadlens_fuzzer name library)
+  if(CMAKE_CXX_FLAGS MATCHES "fuzzer")
+    add_executable(${name}_fuzz ${ARGN})
+    target_link_options(${name}_fuzz PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name}_fuzz OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  endif()
+  target_link_libraries(${name}_fuzz PRIVATE ${library})
+endfunction()
+
 # Adds every subfolder that has a CMakeLists.txt.
 function(roadlens_subfolders)
   file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -31,7 +31,6 @@ struct Surface {
     return whole;
   }
 };
-using Surfaces = absl::InlinedVector<Surface, 8>;
 
 // The drawn surface of the segment's lane that is nearest in plan.
 std::optional<Surface> SurfaceOf(const Network& network, const LaneIndex& index,
@@ -58,16 +57,6 @@ std::optional<Surface> SurfaceOf(const Network& network, const LaneIndex& index,
                  across,
                  &lane,
                  t_m};
-}
-
-// Adds the segment's surface if the point is on it. False if `refiner` fails.
-bool AddIfUnder(const Network& network, const LaneIndex& index, int item,
-                Refiner& refiner, Surfaces& under) {
-  const std::optional<Surface> surface =
-      SurfaceOf(network, index, item, refiner);
-  if (surface && surface->ground.distance_m <= kSeamM)
-    under.push_back(*surface);
-  return surface.has_value();
 }
 
 // Where lanes overlap on the level nearest to `z_m`, a traffic lane is drawn;
@@ -111,9 +100,12 @@ std::optional<Ground> GroundAmong(const Network& network,
                                   std::span<const int> items,
                                   const Vec3& point_m, QueryLedger& ledger) {
   Refiner refiner(index, point_m, kToleranceM, ledger);
-  Surfaces under;
+  absl::InlinedVector<Surface, 8> under;
   for (const int item : items) {
-    if (!AddIfUnder(network, index, item, refiner, under)) return std::nullopt;
+    const std::optional<Surface> surface =
+        SurfaceOf(network, index, item, refiner);
+    if (!surface) return std::nullopt;
+    if (surface->ground.distance_m <= kSeamM) under.push_back(*surface);
   }
   if (!under.empty()) return ChooseSurface(under, point_m.z);
   return NearestEdge(network, index, point_m, refiner, ledger);
@@ -124,16 +116,15 @@ std::optional<Ground> GroundAmong(const Network& network,
 std::optional<Ground> FindGround(const Network& network, const LaneIndex& index,
                                  const Vec3& point_m, QueryLedger& ledger) {
   if (!IsUsablePoint(point_m)) return std::nullopt;
-  Refiner refiner(index, point_m, kToleranceM, ledger);
-  Surfaces under;
+  absl::InlinedVector<int, 32> items;
   const auto visit = [&](int item) {
-    return AddIfUnder(network, index, item, refiner, under);
+    items.push_back(item);
+    return true;
   };
   if (!index.tree.SearchInPlan({point_m}, kSeamM, ledger, visit)) {
     return std::nullopt;
   }
-  if (!under.empty()) return ChooseSurface(under, point_m.z);
-  return NearestEdge(network, index, point_m, refiner, ledger);
+  return GroundAmong(network, index, items, point_m, ledger);
 }
 
 Transform PlaceOnGround(const Network& network, const LaneIndex& index,

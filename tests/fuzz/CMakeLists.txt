@@ -1,10 +1,1 @@
-# Only a build with Clang and -fsanitize=fuzzer-no-link makes a program of it.
-add_library(request_fuzz_target OBJECT main.cc mutator.cc seeds.cc)
-target_link_libraries(request_fuzz_target PUBLIC roadlens_server)
-if(CMAKE_CXX_FLAGS MATCHES "fuzzer")
-  add_executable(request_fuzz)
-  target_link_libraries(request_fuzz PRIVATE request_fuzz_target)
-  target_link_options(request_fuzz PRIVATE -fsanitize=fuzzer)
-else()
-  set_target_properties(request_fuzz_target PROPERTIES EXCLUDE_FROM_ALL ON)
-endif()
+roadlens_fuzzer(request roadlens_server main.cc mutator.cc seeds.cc)
